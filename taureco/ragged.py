@@ -1,0 +1,130 @@
+"""Lists of lists, held as flat numpy columns and offsets.
+
+These run once per event in Gaudi, where awkward's cost per call would dominate.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+T = TypeVar("T", bound="Table")
+
+
+@dataclass
+class Rows:
+    """Named columns. Entry `i` owns the rows from `offsets[i]` up to `offsets[i + 1]`."""
+
+    offsets: Array
+    columns: dict[str, Any]
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def stack(self, *names: str) -> Array:
+        """Columns side by side, in double precision."""
+        return np.array([self.columns[name] for name in names], dtype=np.float64).T
+
+
+@dataclass
+class Table:
+    """Base of dataclasses whose fields are arrays of one length."""
+
+    def columns(self) -> dict[str, Array]:
+        return vars(self)
+
+    def take(self: T, rows: Array | slice) -> T:
+        return type(self)(*[column[rows] for column in vars(self).values()])
+
+    @classmethod
+    def concatenate(cls: type[T], tables: Sequence[T]) -> T:
+        if len(tables) == 1:
+            return tables[0]
+        return cls(*[np.concatenate([vars(t)[f.name] for t in tables]) for f in fields(cls)])
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+
+def offsets_of(counts: Array) -> Array:
+    offsets = np.zeros(len(counts) + 1, np.int64)
+    counts.cumsum(out=offsets[1:])
+    return offsets
+
+
+def counts_of(offsets: Array) -> Array:
+    return offsets[1:] - offsets[:-1]
+
+
+def owners_of(offsets: Array) -> Array:
+    """For each row, the list that it is in."""
+    return np.arange(len(offsets) - 1).repeat(counts_of(offsets))
+
+
+def offsets_from_owners(owners: Array, lists: int) -> Array:
+    """The inverse of `owners_of`; `owners` must be sorted."""
+    return owners.searchsorted(np.arange(lists + 1))
+
+
+def ranks_of(offsets: Array) -> Array:
+    """For each row, its position within its list."""
+    return np.arange(offsets[-1]) - offsets[:-1].repeat(counts_of(offsets))
+
+
+def expand(starts: Array, counts: Array) -> tuple[Array, Array]:
+    """Spell out ranges: for each of their elements, the range's number and the element."""
+    owners = np.arange(len(counts)).repeat(counts)
+    return owners, np.arange(len(owners)) + (starts + counts - counts.cumsum())[owners]
+
+
+def members(offsets: Array, lists: Array) -> tuple[Array, Array]:
+    """Every row of the given lists: its list's position in `lists`, and the row."""
+    starts = offsets[lists]
+    return expand(starts, offsets[lists + 1] - starts)
+
+
+def sum_by(owners: Array, values: Array, lists: int) -> Array:
+    """Add up the rows of `values` that share an owner."""
+    if values.ndim == 1:
+        return np.bincount(owners, values, lists).astype(np.float64, copy=False)
+    width = values.shape[1]
+    cells = (owners[:, None] * width + np.arange(width)).ravel()
+    return sum_by(cells, values.ravel(), lists * width).reshape(lists, width)
+
+
+def first_by(owners: Array, rows: Array, lists: int) -> Array:
+    """For each list, the first of `rows` that it owns, or -1; `owners` must be sorted."""
+    first = np.full(lists, -1)
+    is_first = np.ones(len(owners), bool)
+    is_first[1:] = owners[1:] != owners[:-1]
+    first[owners[is_first]] = rows[is_first]
+    return first
+
+
+def best_by(owners: Array, rows: Array, merit: Array, lists: int) -> Array:
+    """For each list, the one of its `rows` with the highest merit, or -1."""
+    order = np.lexsort((-merit, owners))
+    return first_by(owners[order], rows[order], lists)
+
+
+def lookup(values: Array, rows: Array, missing: float) -> Array:
+    """`values[rows]`, with `missing` where the row is -1."""
+    padding = np.full((1, *values.shape[1:]), missing, values.dtype)
+    return np.concatenate([values, padding])[rows]
+
+
+def mask_of(rows: Array, count: int) -> Array:
+    """True at `rows`, of which -1 is ignored."""
+    mask = np.zeros(count + 1, bool)
+    mask[rows] = True
+    return mask[:count]
+
+
+def renumber(rows: Array, kept: Array, count: int) -> Array:
+    """Where `rows` are after only `kept` remain, in that order; -1 if they are gone."""
+    places = np.full(count + 1, -1)
+    places[kept] = np.arange(len(kept))
+    return places[rows]

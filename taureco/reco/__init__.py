@@ -1,0 +1,1 @@
+"""The physics: vertex, jets, features, decoding and HPS. Arrays in, arrays out."""

@@ -1,0 +1,46 @@
+"""Inclusive jets from fastjet."""
+
+from functools import cache
+from typing import Any
+
+import awkward as ak
+import fastjet
+import numpy as np
+
+from taureco.ragged import Array, offsets_from_owners
+
+# Up to here, PseudoJets made in Python beat the fixed cost of the array interface.
+_FEW_PARTICLES = 400
+
+fastjet._swig.ClusterSequence.set_fastjet_banner_stream(None)  # it would land on stdout
+
+
+@cache
+def _algorithm(radius: float, power: float) -> Any:
+    return fastjet.JetDefinition(fastjet.ee_genkt_algorithm, radius, float(power))
+
+
+def cluster(p4: Array, event: Array, radius: float, power: float) -> Array:
+    """For each particle, the number of its jet. Jets are numbered event by event, without gaps."""
+    if not len(event):
+        return np.empty(0, np.int64)
+    if len(event) <= _FEW_PARTICLES and event[0] == event[-1]:
+        return _cluster_one_event(p4, _algorithm(radius, power))
+    offsets = np.unique(offsets_from_owners(event, event[-1] + 1))
+    columns = [ak.contents.NumpyArray(np.ascontiguousarray(column)) for column in p4.T]
+    records = ak.contents.RecordArray(
+        columns, ["px", "py", "pz", "E"], parameters={"__record__": "Momentum4D"}
+    )
+    particles = ak.Array(ak.contents.ListOffsetArray(ak.index.Index64(offsets), records))
+    jets = fastjet.ClusterSequence(particles, _algorithm(radius, power)).constituent_index()
+    sizes = ak.to_numpy(ak.flatten(ak.num(jets, axis=2)))
+    rows = ak.to_numpy(ak.ravel(jets)) + offsets[:-1].repeat(np.diff(offsets))
+    jet = np.empty(len(event), np.int64)
+    jet[rows] = np.arange(len(sizes)).repeat(sizes)
+    return jet
+
+
+def _cluster_one_event(p4: Array, algorithm: Any) -> Array:
+    particles = [fastjet._swig.PseudoJet(*row) for row in p4.tolist()]
+    sequence = fastjet._swig.ClusterSequence(particles, algorithm)
+    return np.array(sequence.particle_jet_indices(sequence.inclusive_jets()), np.int64)

@@ -1,0 +1,62 @@
+"""What a model expects to be done to events before it sees them. Part of every model's spec."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class BeamSpot(Frozen):
+    """A Gaussian prior on the primary vertex, in mm."""
+
+    size: tuple[Positive, Positive, Positive]
+    centre: tuple[FiniteFloat, FiniteFloat, FiniteFloat] = (0, 0, 0)
+
+
+class JetDefinition(Frozen):
+    algorithm: Literal["ee_genkt"] = "ee_genkt"
+    radius: float = Field(0.4, gt=0, le=3)
+    power: FiniteFloat = -1
+    energy: Literal["from_mass"] = "from_mass"
+    # taureco@1: fitted vertex, re-pointed neutrals, signed impact parameters, unused tracks,
+    # hardest first. authors@1: the file's vertex, their unsigned impact parameters, input order.
+    conventions: Literal["taureco@1", "authors@1"] = "taureco@1"
+    halo: float = Field(0, ge=0, le=1.5)  # also keep other particles within this angle
+    # Each event takes the one that explains its tracks best: FCC-ee's, or a generator's smear.
+    beam_spots: tuple[BeamSpot, ...] = Field(
+        default_factory=lambda: (BeamSpot(size=(0.01, 0.001, 0.7)), BeamSpot(size=(0.5, 0.5, 40))),
+        min_length=1,
+    )
+
+
+class ListInput(Frozen):
+    """Jets as lists of constituents: inputs `features`, `vectors`, `mask` and `jet`."""
+
+    kind: Literal["list"] = "list"
+    features: tuple[str, ...]
+    vectors: str
+    jet_features: tuple[str, ...] = ()
+    cap: int = Field(20, ge=1, le=256)
+    unused_tracks: bool = False
+
+
+class Grid(Frozen):
+    cells: int = Field(ge=1, le=99)
+    cell_size: Positive
+
+
+class GridInput(Frozen):
+    """DeepTau's grids around the HPS tau: inputs `inner`, `outer` and `jet`."""
+
+    kind: Literal["grid"] = "grid"
+    version: Literal[1] = 1
+    inner: Grid = Field(default_factory=lambda: Grid(cells=11, cell_size=0.02))
+    outer: Grid = Field(default_factory=lambda: Grid(cells=21, cell_size=0.05))
+
+
+Input = Annotated[ListInput | GridInput, Field(discriminator="kind")]

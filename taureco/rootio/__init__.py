@@ -1,0 +1,1 @@
+"""ROOT bytes: a small TTree writer that knows nothing of podio or taus."""
