@@ -1,1 +1,1 @@
-"""x"""
+from taureco._version import __version__

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog
 from taureco.errors import InputError
+from taureco.reco.definitions import JetDefinition
 
 AUTOMATIC = "auto"
 USUAL_NAMES = {
@@ -25,6 +26,12 @@ class Inputs:
     jets: str | None = None
     exclude: tuple[str, ...] = ()
     generated: str | None = None
+
+    def for_jets(self, definition: JetDefinition) -> "Inputs":
+        """The authors' conventions measure from the input's own vertex."""
+        if definition.conventions == "authors@1" and self.vertices is None:
+            return replace(self, vertices=AUTOMATIC)
+        return self
 
     def resolved(self, catalog: Catalog) -> "Inputs":
         def optional(name: str | None, type_name: str, option: str) -> str | None:

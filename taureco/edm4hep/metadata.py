@@ -146,16 +146,16 @@ def write_metadata(tree: Tree, metadata: FileMetadata) -> None:
         ]
         if metadata.podio_version >= (1, 2, 999):
             rows = one_entry((*_INFO_FIELDS, "storageType"), records)
-            tree.fill_structs(category + TYPE_INFO, _WRITE_INFO, rows)
+            tree.fill(category + TYPE_INFO, _WRITE_INFO, rows)
         else:
             rows = one_entry(("m_names", "_0", "_1", "_2", "_3"), records)
             table = {"m_collectionIDs": rows["_0"], "m_names": rows["m_names"]}
             tree.fill_object(category + ID_TABLE, _IDS, table)
-            tree.fill_structs(category + TYPE_INFO, _TUPLE, rows)
+            tree.fill(category + TYPE_INFO, _TUPLE, rows)
     versions = {"PodioBuildVersion": metadata.podio_version, **metadata.model_versions}
     for branch, version in versions.items():
         tree.fill_object(branch, _VERSION, dict(zip(("major", "minor", "patch"), version)))
-    tree.fill_structs("EDMDefinitions", _DEFINITION, one_entry(("_0", "_1"), metadata.definitions))
+    tree.fill("EDMDefinitions", _DEFINITION, one_entry(("_0", "_1"), metadata.definitions))
 
 
 def _storage_type(collection_type: str) -> str:

@@ -8,7 +8,7 @@ from taureco.ragged import Array
 _ELECTRON_MASS, _MUON_MASS = 0.000511, 0.105658
 _HIGHEST_MOMENTUM = 1e8  # beyond this, squares overflow single precision
 _LOWEST_MOMENTUM = 1e-9
-_VARIANCES = [0, 9, 2, 14]  # of d0, z0, phi and tan(lambda)
+VARIANCES = [0, 9, 2, 14]  # of d0, z0, phi and tan(lambda)
 
 
 def four_momenta(momentum: Array, mass: Array) -> tuple[Array, Array]:
@@ -37,11 +37,11 @@ def kinds(pdg: Array, charge: Array, mass: Array, hadronic_cluster: Array) -> Ar
 
 def helices(parameters: Array, reference: Array, covariance: Array) -> tuple[Array, Array]:
     """Track parameters and their errors, referred to the origin."""
-    variances = covariance[:, _VARIANCES].astype(np.float64)
+    variances = covariance[:, VARIANCES].astype(np.float64)
     if reference.any():
         moved = reference.any(axis=1)
         parameters = parameters.copy()
-        parameters[moved], path = _refer_to_origin(parameters[moved], reference[moved])
+        parameters[moved], path = refer_to_origin(parameters[moved], reference[moved])
         variances[moved, :2] += path[:, None] * (
             2 * covariance[moved][:, [1, 13]] + path[:, None] * variances[moved, 2:]
         )
@@ -50,7 +50,7 @@ def helices(parameters: Array, reference: Array, covariance: Array) -> tuple[Arr
     return parameters, np.sqrt(np.where(usable[:, None], np.abs(variances), np.nan))
 
 
-def _refer_to_origin(parameters: Array, reference: Array) -> tuple[Array, Array]:
+def refer_to_origin(parameters: Array, reference: Array) -> tuple[Array, Array]:
     """The same helix at its closest approach to the z axis, and the transverse path to there."""
     d0, phi, omega, z0, tan_lambda = parameters.T
     omega = np.where(omega == 0, 1e-12, omega)

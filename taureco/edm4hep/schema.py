@@ -46,6 +46,11 @@ class Datatype:
     to_many: tuple[str, ...] = ()
     to_one: tuple[str, ...] = ()
 
+    def parts(self) -> dict[str, str | Struct]:
+        """What each of a collection's branches is a vector of."""
+        relations = dict.fromkeys((*self.to_many, *self.to_one), OBJECT_ID)
+        return {"": self.data, **relations, **self.vectors}
+
 
 def _datatype(
     name: str,

@@ -2,13 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
+from pydantic import Field, FiniteFloat
 
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+from taureco.frozen import Frozen, Positive
 
 
 class BeamSpot(Frozen):
@@ -43,6 +39,7 @@ class ListInput(Frozen):
     jet_features: tuple[str, ...] = ()
     cap: int = Field(20, ge=1, le=256)
     unused_tracks: bool = False
+    beams: bool = False  # put the two beam particles first, with features of zero
 
 
 class Grid(Frozen):
@@ -60,3 +57,25 @@ class GridInput(Frozen):
 
 
 Input = Annotated[ListInput | GridInput, Field(discriminator="kind")]
+
+
+class Outputs(Frozen):
+    """How to read each of the graph's outputs; None if it has no such output."""
+
+    identity: Literal["tau@1", "tau_electron_muon@1"] | None = None
+    decay_mode: Literal["six_modes@1"] | None = None
+    charge: Literal["positive@1", "same_as_leading@1"] | None = None
+    kinematics: Literal["log_ratios@1", "jet_frame@1"] | None = None
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, decoder in self if decoder]
+
+
+class Domain(Frozen):
+    """The limits of the taus that a model was trained on."""
+
+    highest_energy: Positive = 50
+    largest_impact: Positive = 5  # of the least displaced track, in mm
+    largest_impact_error: Positive = 2
+    field: tuple[Positive, Positive] = (1, 5.5)  # in tesla, as tracks and momenta imply it

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Final
 
 import numpy as np
@@ -48,7 +49,7 @@ class Jets:
     def __len__(self) -> int:
         return len(self.event)
 
-    @property
+    @cached_property
     def offsets(self) -> Array:
         return offsets_from_owners(self.owner, len(self.event))
 

@@ -26,8 +26,14 @@ class Tree:
         self.branches: dict[str, Branch] = {}
         self.cluster = -30_000_000  # ROOT's auto-flush: entries, or bytes if negative
 
-    def fill_structs(self, name: str, item: Struct, rows: Rows) -> None:
-        """Fill a split `vector<item>`. Members that `rows` lacks are zero."""
+    def fill(self, name: str, item: str | Struct, rows: Rows) -> None:
+        """Fill a `vector<item>`: split for a struct, whose members are zero unless in `rows`."""
+        if isinstance(item, Struct):
+            self._fill_structs(name, item, rows)
+        else:
+            self._fill_numbers(name, item, rows.offsets, rows[""])
+
+    def _fill_structs(self, name: str, item: Struct, rows: Rows) -> None:
         branch = self._branch(name, branches.split_vector, item, vector_of(item.name))
         counts = counts_of(rows.offsets)
         branch.maximum = max(branch.maximum, int(counts.max(initial=0)))
@@ -44,8 +50,7 @@ class Tree:
                 step = child.leaf_length * values.itemsize
                 self.add_basket(child, values.tobytes(), step * rows.offsets)
 
-    def fill_numbers(self, name: str, item: str, offsets: Array, values: Array) -> None:
-        """Fill an unsplit vector of numbers."""
+    def _fill_numbers(self, name: str, item: str, offsets: Array, values: Array) -> None:
         branch = self._branch(name, branches.unsplit_vector, vector_of(item))
         dtype = NUMBERS[item][1]
         counts = counts_of(offsets)
@@ -91,10 +96,16 @@ class Tree:
         branch.plain_bytes += plain
         branch.add_basket(position, size, entries)
 
-    def close(self, entries: int) -> None:
+    @property
+    def entries(self) -> int:
+        filled = (branch for top in self.branches.values() for branch in top.walk())
+        return max((branch.basket_entries[-1] for branch in filled), default=0)
+
+    def close(self) -> None:
         title = f"{self.name} data tree"
         length = key_length("TTree", self.name, title)
-        record = TreeRecord(length, self.name, list(self.branches.values()), entries, self.cluster)
+        tops = list(self.branches.values())
+        record = TreeRecord(length, self.name, tops, self.entries, self.cluster)
         self.file.add_object("TTree", self.name, title, bytes(record))
 
     def _branch(self, name: str, build: Callable[..., Branch], *types: str | Struct) -> Branch:

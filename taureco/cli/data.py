@@ -1,0 +1,89 @@
+"""`taureco simulate` and `taureco prepare`."""
+
+from typing import Any
+
+import click
+
+from taureco.cli import options
+from taureco.errors import require
+from taureco.simulation.processes import PROCESSES
+
+
+def _energy_range(_: click.Context, __: click.Parameter, text: str | None) -> Any:
+    return text and (text.partition(":")[0], text.rpartition(":")[2])
+
+
+@click.command()
+@click.argument("process", type=click.Choice(list(PROCESSES)))
+@click.option("-o", "--output", required=True, metavar="FILE")
+@click.option("-n", "--events", type=int, default=1000, show_default=True)
+@click.option(
+    "--energy",
+    metavar="GEV[:GEV]",
+    callback=_energy_range,
+    help="Collision energy, or a range.  [default: 91.2 for pairs, else 240]",
+)
+@click.option("--detector", type=click.Choice(["cld", "idea"]), default="cld", show_default=True)
+@click.option(
+    "--vertex", type=click.Choice(["narrow", "wide", "both"]), default="narrow", show_default=True
+)
+@click.option("--vary", is_flag=True, help="Vary response, beam and polarisation, for training.")
+@click.option("--reuse", default=1, show_default=True, help="Responses per generated event.")
+@click.option("--seed", default=1, show_default=True)
+@options.processes
+@options.force
+@options.quiet
+def simulate(output: str, jobs: int | None, force: bool, quiet: bool, **sample: Any) -> None:
+    """Generate EDM4hep events with Pythia 8 and a fast particle-flow response."""
+    require("simulate", "pythia8mc")
+    from taureco.simulation.simulate import Sample, simulate
+
+    simulate(Sample.checked(sample), output, jobs, force, progress=not quiet)
+
+
+@click.command()
+@options.inputs
+@click.option("-o", "--output", required=True, metavar="FOLDER")
+@click.option("--validation", default=0.18, show_default=True, help="Fraction of the events.")
+@click.option("--test", default=0.1, show_default=True, help="Fraction of the events.")
+@click.option(
+    "--conventions",
+    type=click.Choice(["taureco", "authors"]),
+    default="taureco",
+    show_default=True,
+    help="Whose vertex, impact parameters and constituent order to use.",
+)
+@click.option("--radius", default=0.4, show_default=True, help="Of the jets.")
+@click.option("--halo", default=0.0, help="Keep other particles within this angle (DeepTau: 0.75).")
+@options.particles
+@options.tracks
+@options.vertices
+@options.mc_particles
+@options.processes
+@options.force
+@options.quiet
+def prepare(
+    inputs: tuple[str, ...],
+    output: str,
+    conventions: str,
+    radius: float,
+    halo: float,
+    particles: str,
+    tracks: str | None,
+    vertices: str | None,
+    mc_particles: str,
+    quiet: bool,
+    **rest: Any,
+) -> None:
+    """Turn EDM4hep files into a jet dataset in Parquet, split by event."""
+    require("parquet", "pyarrow")
+    from taureco.datasets.prepare import prepare
+    from taureco.edm4hep.discovery import Inputs
+    from taureco.paths import expand_inputs
+    from taureco.reco.definitions import JetDefinition
+
+    jets = JetDefinition.checked({"conventions": f"{conventions}@1", "radius": radius, "halo": halo})
+    names = Inputs(particles, tracks, vertices, generated=mc_particles)
+    counts = prepare(expand_inputs(inputs), output, jets, names, progress=not quiet, **rest)
+    if not quiet:
+        click.echo(f"{output}: " + ", ".join(f"{n} {split} jets" for split, n in counts.items()))

@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+import click
+
+inputs = click.argument("inputs", nargs=-1, required=True)
+force = click.option("--force", is_flag=True, help="Replace an existing output.")
+quiet = click.option("-q", "--quiet", is_flag=True, help="No progress bar and no summary.")
+particles = click.option(
+    "--particles", default="auto", metavar="NAME", help="Particle collection.  [default: found]"
+)
+tracks = click.option(
+    "--tracks", metavar="NAME", help="Take the particles' tracks, by index, from this collection."
+)
+vertices = click.option(
+    "--vertices", metavar="NAME|auto", help="Use the input's primary vertex instead of fitting one."
+)
+mc_particles = click.option(
+    "--mc-particles", default="auto", metavar="NAME", help="Generator collection.  [default: found]"
+)
+processes = click.option(
+    "-j", "--jobs", type=click.IntRange(1), help="Processes to use.  [default: all cores]"
+)
+device = click.option("--device", default="auto", show_default=True, metavar="auto|cpu|cuda[:N]")
+threads = click.option(
+    "--threads", type=click.IntRange(1), help="[default: OMP_NUM_THREADS, else the usable cores]"
+)

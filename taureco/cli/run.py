@@ -1,0 +1,2 @@
+import click
+run=click.Command("e")

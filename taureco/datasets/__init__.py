@@ -1,0 +1,1 @@
+"""Jet datasets in Parquet: making them from events, and streaming them back."""

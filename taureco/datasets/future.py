@@ -1,0 +1,69 @@
+"""The Fuτure dataset's Parquet files, read as they are."""
+
+from typing import Any
+
+import awkward as ak
+import numpy as np
+import vector
+
+from taureco.datasets.labelled import LabelledJets
+from taureco.edm4hep import normalise
+from taureco.ragged import Array, offsets_of, owners_of
+from taureco.reco.definitions import JetDefinition
+from taureco.reco.features import SENTINEL
+from taureco.reco.jets import SURROUNDINGS, Jets, Tokens
+from taureco.reco.truth import NO_MODE, Labels
+
+_IMPACT = [f"reco_cand_{name}" for name in ("dxy", "dz", "dxy_error", "dz_error")]
+COLUMNS = [
+    *("reco_jet_p4", "reco_cand_p4s", "reco_cand_charges", "reco_cand_pdgs", *_IMPACT),
+    *("gen_jet_p4", "gen_jet_tau_p4", "gen_jet_tau_decaymode", "gen_jet_tau_charge"),
+]
+# Their codes 0 to 16, as our modes.
+_MODES = np.array([0, 1, 2, 2, 2, 10, 11, 11, 11, 11, 10, 11, 11, 11, 11, 15, 15, NO_MODE])
+
+
+def definition() -> JetDefinition:
+    return JetDefinition(conventions="authors@1")
+
+
+def _numbers(array: Any) -> Array:
+    return ak.to_numpy(ak.fill_none(array, 0)).astype(np.float64)
+
+
+def _p4(records: Any) -> Array:
+    """Their records come in several coordinate systems."""
+    momenta = vector.array({name: _numbers(records[name]) for name in records.fields})
+    return np.column_stack([momenta.x, momenta.y, momenta.z, momenta.t])
+
+
+def from_table(table: Any, first_row: int) -> LabelledJets:
+    """The files have no event numbers, so each jet counts as an event."""
+    rows = ak.from_arrow(table.select(COLUMNS))
+    owner = owners_of(offsets_of(ak.to_numpy(ak.num(rows["reco_cand_pdgs"]))))
+
+    def flat(name: str) -> Array:
+        return _numbers(ak.flatten(rows[name]))
+
+    impact = np.column_stack([flat(name) for name in _IMPACT])
+    has_track = impact[:, 0] != SENTINEL
+    charge, zeros = flat("reco_cand_charges"), np.zeros(len(owner))
+    tokens = Tokens(
+        p4=_p4(ak.flatten(rows["reco_cand_p4s"])),
+        charge=charge,
+        kind=normalise.kinds(flat("reco_cand_pdgs"), charge, zeros, zeros > 0),
+        role=zeros.astype(np.int8),
+        impact=np.where(has_track[:, None], impact, np.nan),
+        curvature=zeros,
+        cluster=np.full((len(owner), 2), np.nan),
+        track_count=has_track.astype(np.int8),
+        located=zeros > 0,
+        particle=np.full(len(owner), -1),
+        track=np.full(len(owner), -1),
+    )
+    mode = _MODES[_numbers(rows["gen_jet_tau_decaymode"]).astype(int)]
+    is_tau = (mode != NO_MODE).astype(np.int8)
+    charges = (is_tau * np.sign(_numbers(rows["gen_jet_tau_charge"]))).astype(np.int8)
+    labels = Labels(is_tau, mode, charges, _p4(rows["gen_jet_tau_p4"]), _p4(rows["gen_jet_p4"]), is_tau)
+    event, surroundings = first_row + np.arange(len(rows)), np.zeros((len(rows), SURROUNDINGS))
+    return LabelledJets(Jets(event, _p4(rows["reco_jet_p4"]), surroundings, tokens, owner), labels)

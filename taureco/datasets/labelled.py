@@ -1,0 +1,74 @@
+"""Jets together with their truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from taureco.events import Events, Kind
+from taureco.ragged import Array
+from taureco.reco import geometry
+from taureco.reco.baselines import count_kind
+from taureco.reco.candidates import build_jets
+from taureco.reco.definitions import JetDefinition
+from taureco.reco.jets import SURROUNDINGS, Jets
+from taureco.reco.truth import NO_MODE, Identity, Labels, label_jets, match, true_taus
+
+ACCEPTANCE_DEGREES = 10
+
+
+def accepted(p4: Array) -> Array:
+    """Whether 10 < theta < 170 degrees. A missing (zero) four-momentum counts as inside."""
+    return np.abs(geometry.direction(p4)[:, 2]) < np.cos(np.radians(ACCEPTANCE_DEGREES))
+
+
+@dataclass
+class LabelledJets:
+    """A true tau that no jet matches is a row without tokens."""
+
+    jets: Jets
+    labels: Labels
+
+    def __len__(self) -> int:
+        return len(self.jets)
+
+    def take(self, rows: Array) -> "LabelledJets":
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return LabelledJets(self.jets.take(rows), self.labels.take(rows))
+
+    @staticmethod
+    def concatenate(parts: Sequence["LabelledJets"]) -> "LabelledJets":
+        labels = Labels.concatenate([part.labels for part in parts])
+        return LabelledJets(Jets.concatenate([part.jets for part in parts]), labels)
+
+    @property
+    def is_tau(self) -> Array:
+        return self.labels.identity == Identity.TAU
+
+    @property
+    def is_background(self) -> Array:
+        """Neither a tau nor a piece of one."""
+        return self.labels.decay_mode == NO_MODE
+
+    def in_authors_selection(self) -> "LabelledJets":
+        """Their lepton-free jets within the acceptance; a tau's fragments are signal too."""
+        labels = self.labels
+        inside = accepted(self.jets.p4) & accepted(labels.gen_jet_p4)
+        chosen = self.take((labels.paper_class >= 0) & inside)
+        chosen.labels.identity = chosen.labels.paper_class
+        chosen.labels.decay_mode[chosen.labels.paper_class == 0] = NO_MODE
+        return chosen
+
+
+def labelled_jets(events: Events, definition: JetDefinition) -> LabelledJets:
+    assert events.generated is not None
+    jets = build_jets(events, definition)
+    has_lepton = count_kind(jets, Kind.ELECTRON, Kind.MUON) > 0
+    labels = label_jets(events.generated, jets.event, jets.p4, has_lepton, definition)
+    taus = true_taus(events.generated)
+    lost = taus.take(match(taus.event, taus.p4, jets.event, jets.p4)[0] < 0)
+    count = len(lost)
+    nothing = np.zeros((count, 4))
+    empty = Jets(lost.event, nothing, np.zeros((count, SURROUNDINGS)), jets.tokens.take(slice(0)), jets.owner[:0])
+    missed = Labels(np.full(count, Identity.TAU), lost.decay_mode, lost.charge, lost.p4, nothing, np.full(count, -1))
+    return LabelledJets.concatenate([LabelledJets(jets, labels), LabelledJets(empty, missed)])

@@ -1,0 +1,83 @@
+"""A collection's content for some events, built in memory to be written or reconstructed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from taureco.edm4hep import schema
+from taureco.edm4hep.catalog import Catalog, Chunk, Collection, branch_name
+from taureco.ragged import Array, Rows, offsets_from_owners, owners_of
+from taureco.rootio.classes import Struct
+from taureco.rootio.tree import Tree
+
+
+def vector_columns(name: str, vectors: Array) -> dict[str, Array]:
+    return dict(zip(schema.xyz(name), vectors.T))
+
+
+def link_columns(object_ids: Array) -> dict[str, Array]:
+    return {"collectionID": object_ids[:, 0], "index": object_ids[:, 1]}
+
+
+@dataclass
+class Content:
+    """Rows by part; "" holds the objects. What is left out is zero, empty or a null link."""
+
+    collection: Collection
+    parts: dict[str, Rows]
+
+    @classmethod
+    def of(cls, collection: Collection, events: int, event: Array, **columns: Any) -> "Content":
+        """Objects, or a subset's links, sorted by `event`."""
+        part = schema.SUBSET if collection.is_subset else ""
+        return cls(collection, {part: Rows(offsets_from_owners(event, events), columns)})
+
+    def add_many(self, part: str, owner: Array, columns: dict[str, Any]) -> "Content":
+        """Add a vector member or a one-to-many relation, sorted by the object that owns it."""
+        objects = self.parts[""]
+        starts = offsets_from_owners(owner, objects.offsets[-1])
+        offsets = starts[objects.offsets]
+        event_start = offsets[owners_of(objects.offsets)]
+        begin, end = schema.span(part)
+        objects.columns |= {begin: starts[:-1] - event_start, end: starts[1:] - event_start}
+        self.parts[part] = Rows(offsets, columns)
+        return self
+
+    def add_one(self, part: str, object_ids: Array) -> "Content":
+        self.parts[part] = Rows(self.parts[""].offsets, link_columns(object_ids))
+        return self
+
+    def rows(self, part: str) -> Rows:
+        if part in self.parts:
+            return self.parts[part]
+        offsets = self.parts[""].offsets
+        if part in schema.DATATYPES[self.collection.type].to_one:
+            return Rows(offsets, {"index": schema.NULL_INDEX})
+        return Rows(np.zeros_like(offsets), {"": np.empty(0)})
+
+    def write(self, tree: Tree) -> None:
+        name, stamp = self.collection.name, self.collection.schema
+        layout: dict[str, str | Struct] = {schema.SUBSET: schema.OBJECT_ID}
+        if not self.collection.is_subset:
+            layout = schema.DATATYPES[self.collection.type].parts()
+        for part, item in layout.items():
+            stamped = schema.stamped(item, stamp) if isinstance(item, Struct) else item
+            tree.fill(branch_name(name, part), stamped, self.rows(part))
+
+
+def memory_chunk(events: int, contents: Iterable[Content]) -> Chunk:
+    by_name = {content.collection.name: content for content in contents}
+
+    def read(collection: str, part: str, members: Sequence[str]) -> Rows:
+        rows = by_name[collection].rows(part)
+        size = rows.offsets[-1]
+        absent = {
+            member: np.zeros((size, 21) if member == "covMatrix.values" else size, np.int64)
+            for member in members
+            if member not in rows.columns
+        }
+        return Rows(rows.offsets, rows.columns | absent)
+
+    return Chunk(events, Catalog(content.collection for content in by_name.values()), read)

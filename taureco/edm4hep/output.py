@@ -1,0 +1,62 @@
+"""A podio file being written."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from taureco.edm4hep.catalog import Catalog, Collection
+from taureco.edm4hep.content import Content
+from taureco.edm4hep.metadata import (
+    PARAMETER_BRANCHES,
+    FileMetadata,
+    no_parameters,
+    write_metadata,
+    write_parameters,
+)
+from taureco.rootio.file import RootFile
+from taureco.rootio.tree import Tree
+
+
+class PodioOutput:
+    def __init__(self, file: RootFile) -> None:
+        self.file = file
+        self.metadata = FileMetadata()
+        self.parameters = no_parameters()  # of the metadata frame
+        self._trees: dict[str, Tree] = {}
+
+    def tree(self, category: str) -> Tree:
+        if category not in self._trees:
+            self._trees[category] = Tree(self.file, category)
+        return self._trees[category]
+
+    def register(self, category: str, collections: Iterable[Collection]) -> None:
+        known = self.metadata.categories.get(category, Catalog())
+        self.metadata.categories[category] = Catalog([*known.values(), *collections])
+
+    def add(self, contents: Iterable[Content]) -> None:
+        """Append to collections of the events tree."""
+        for content in contents:
+            self.register("events", [content.collection])
+            content.write(self.tree("events"))
+
+    def add_empty_parameters(self, events: int) -> None:
+        write_parameters(self.tree("events"), [no_parameters()] * events)
+
+    def close(self) -> None:
+        frame = self.tree("metadata")
+        if PARAMETER_BRANCHES[0] not in frame.branches:
+            write_parameters(frame, [self.parameters] * max(frame.entries, 1))
+        self.register("metadata", [])
+        write_metadata(self.tree("podio_metadata"), self.metadata)
+        for tree in self._trees.values():
+            tree.close()
+        self.file.close()
+
+
+@contextmanager
+def podio_output(path: Path, name: str) -> Iterator[PodioOutput]:
+    """`name` is the file's name as recorded inside it."""
+    with path.open("wb") as stream:
+        output = PodioOutput(RootFile(stream, name))
+        yield output
+        output.close()

@@ -1,0 +1,1 @@
+"""Measuring models against truth: metrics, figures and the report."""

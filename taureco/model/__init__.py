@@ -1,0 +1,1 @@
+"""Models: the spec, inference through onnxruntime, and the bundled ones."""

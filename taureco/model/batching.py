@@ -1,0 +1,51 @@
+"""Group jets by length, so that no work is spent on padding."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from taureco.ragged import Array
+from taureco.reco.inputs import NetworkInput
+
+Graph = Callable[[dict[str, Array]], dict[str, Array]]
+
+
+@dataclass(frozen=True)
+class Batching:
+    tokens: int  # at most, per call
+    free_padding: int  # tokens of padding that cost less than one more call
+
+
+def plan(lengths: Array, batching: Batching) -> Iterator[tuple[Array, int]]:
+    """Batches, as rows of jets and the length to pad them to."""
+    order = lengths.argsort(kind="stable")
+    counts = np.bincount(lengths).tolist()
+    stop = start = len(order)
+    longest = padding = 0
+    for length in range(len(counts) - 1, -1, -1):
+        if not counts[length]:
+            continue
+        padding += (longest - length) * counts[length]
+        if start == stop or padding > batching.free_padding:
+            yield from _split(order[start:stop], longest, batching)
+            stop, longest, padding = start, length, 0
+        start -= counts[length]
+    yield from _split(order[start:stop], longest, batching)
+
+
+def _split(rows: Array, length: int, batching: Batching) -> Iterator[tuple[Array, int]]:
+    size = max(batching.tokens // max(length, 1), 1)
+    for start in range(0, len(rows), size):
+        yield rows[start : start + size], length
+
+
+def run_batched(graph: Graph, inputs: NetworkInput, batching: Batching) -> dict[str, Array]:
+    """The graph's outputs, in the order of the jets."""
+    results: dict[str, Array] = {}
+    for rows, length in plan(inputs.lengths, batching):
+        for name, values in graph(inputs.padded(rows, length)).items():
+            if name not in results:
+                results[name] = np.empty((len(inputs), values.shape[1]), np.float32)
+            results[name][rows] = values
+    return results

@@ -1,0 +1,6 @@
+"""The models that come with taureco: an ONNX file, or the spec alone if there is no network."""
+
+from pathlib import Path
+
+BUNDLED = Path(__file__).parent
+NAMED_MODELS = {"default": "default.onnx", "hps": "hps.json", "baseline": "baseline.json"}

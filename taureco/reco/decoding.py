@@ -1,0 +1,98 @@
+"""Network outputs to predictions, and truth to the targets that those outputs are trained on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from taureco.ragged import Array, Table
+from taureco.reco import geometry
+from taureco.reco.definitions import Outputs
+from taureco.reco.frame import JetFrame
+from taureco.reco.jets import Jets
+from taureco.reco.truth import DECAY_MODES, Identity
+
+_MASS_FLOOR = 1e-6
+_LARGEST_LOG = 30
+
+
+@dataclass
+class Predictions(Table):
+    """Per jet."""
+
+    score: Array
+    anti_electron: Array  # the probability of a tau, if it is a tau or an electron
+    anti_muon: Array
+    mode_probabilities: Array
+    positive_probability: Array
+    p4: Array
+    pt_error: Array  # zero if the model gives none
+
+    @property
+    def decay_mode(self) -> Array:
+        return DECAY_MODES[self.mode_probabilities.argmax(axis=1)]
+
+    @property
+    def charge(self) -> Array:
+        return np.where(self.positive_probability >= 0.5, 1.0, -1.0)
+
+
+def _softmax(logits: Array) -> Array:
+    weights = np.exp(logits - logits.max(axis=1, keepdims=True), dtype=np.float64)
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
+def _sigmoid(logit: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * logit, dtype=np.float64)
+
+
+def decode(raw: dict[str, Array], outputs: Outputs, jets: Jets, frame: JetFrame) -> dict[str, Array]:
+    """The fields of `Predictions` that these outputs give."""
+    found = {}
+    if outputs.identity:
+        logits = raw["identity"]
+        found["score"] = _softmax(logits)[:, Identity.TAU]
+        if outputs.identity == "tau_electron_muon@1":
+            against = _sigmoid(logits[:, Identity.TAU, None] - logits[:, Identity.ELECTRON :])
+            found["anti_electron"], found["anti_muon"] = against.T
+    if outputs.decay_mode:
+        found["mode_probabilities"] = _softmax(raw["decay_mode"])
+    if outputs.charge:
+        found["positive_probability"] = _sigmoid(raw["charge"][:, 0] * _charge_axis(outputs, frame))
+    if outputs.kinematics == "log_ratios@1":
+        found["p4"] = _from_log_ratios(raw["kinematics"].astype(np.float64), jets.p4)
+    elif outputs.kinematics == "jet_frame@1":
+        values = raw["kinematics"].astype(np.float64)
+        mass = values[np.arange(len(values)), 4 + raw["decay_mode"].argmax(axis=1)]
+        found["p4"] = geometry.with_mass(frame.outward(values[:, :3]), mass)
+        found["pt_error"] = geometry.pt(found["p4"]) * np.exp(np.minimum(values[:, 3], 3))
+    return found
+
+
+def _charge_axis(outputs: Outputs, frame: JetFrame) -> Array | int:
+    return frame.charge if outputs.charge == "same_as_leading@1" else 1
+
+
+def _from_log_ratios(values: Array, jet: Array) -> Array:
+    values = values.clip(-_LARGEST_LOG, _LARGEST_LOG)
+    momentum = geometry.from_pt_eta_phi(
+        geometry.pt(jet) * np.exp(values[:, 0]),
+        geometry.eta(jet) + values[:, 1],
+        geometry.phi(jet) + np.arctan2(values[:, 2], values[:, 3]),
+    )
+    mass = np.maximum(geometry.mass(jet), _MASS_FLOOR) * np.exp(values[:, 4])
+    return geometry.with_mass(momentum, mass)
+
+
+def charge_target(charge: Array, outputs: Outputs, frame: JetFrame) -> Array:
+    return charge * _charge_axis(outputs, frame) > 0
+
+
+def kinematics_target(tau: Array, outputs: Outputs, jets: Jets, frame: JetFrame) -> Array:
+    if outputs.kinematics == "jet_frame@1":
+        return np.column_stack([frame.inward(tau), geometry.mass(tau)])
+    turn = geometry.phi(tau) - geometry.phi(jets.p4)
+    pt_ratio = geometry.pt(tau) / geometry.pt(jets.p4)
+    mass_ratio = geometry.mass(tau) / np.maximum(geometry.mass(jets.p4), _MASS_FLOOR)
+    log_pt, log_mass = np.log(np.maximum([pt_ratio, mass_ratio], 1e-6))
+    shift = geometry.eta(tau) - geometry.eta(jets.p4)
+    return np.column_stack([log_pt, shift, np.sin(turn), np.cos(turn), log_mass])

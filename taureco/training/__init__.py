@@ -1,0 +1,1 @@
+"""Training: networks, losses and the Lightning loop. The only part that imports torch."""

@@ -1,0 +1,191 @@
+"""A training's settings: a preset, overridden by a YAML file, overridden by flags."""
+
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import Field, PositiveInt, model_validator
+
+from taureco.atomic import PathLike
+from taureco.errors import SettingsError
+from taureco.frozen import Frozen, Positive
+from taureco.reco.definitions import GridInput, Input, ListInput, Outputs
+from taureco.reco.inputs import unknown_definitions
+
+Task = Literal["identity", "charge", "decay_mode", "kinematics"]
+Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+_PRESETS = resources.files("taureco.training") / "presets"
+
+
+class CompactConfig(Frozen):
+    architecture: Literal["compact"]
+    width: PositiveInt = 64
+    heads: PositiveInt = 4
+    layers: PositiveInt = 3
+    pair_width: PositiveInt = 16
+    head_width: PositiveInt = 128
+
+
+class ParTauConfig(Frozen):
+    architecture: Literal["partau"]
+    tasks: tuple[Task, ...] = Field(("identity", "charge", "decay_mode", "kinematics"), min_length=1)
+    embedding: Widths = (256, 512, 256)
+    pair_embedding: Widths = (64, 64, 64)
+    heads: PositiveInt = 8
+    layers: PositiveInt = 2
+    class_layers: PositiveInt = 2
+    shared_class_blocks: bool = True
+    head: tuple[PositiveInt, ...] = (128,)
+    dropout: Fraction = 0.1
+    pair_metric: Literal["eta-phi", "theta-phi"] = "eta-phi"
+    pair_mass_floor: Positive = 2e-3  # GeV^2; below this, single precision gives only noise
+
+
+class LorentzNetConfig(Frozen):
+    architecture: Literal["lorentznet"]
+    width: PositiveInt = 72
+    layers: PositiveInt = 6
+    step: Positive = 0.005
+    dropout: Fraction = 0.2
+
+
+class DeepTauConfig(Frozen):
+    architecture: Literal["deeptau"]
+    cell: Widths = (104, 88, 64)
+    filters: PositiveInt = 64
+    high_level: Widths = (100, 100, 100, 50)
+    head: Widths = (100, 100, 100)
+
+
+class Source(Frozen):
+    """A folder from `taureco prepare`, or a Parquet file."""
+
+    path: str
+    repeat: Positive = 1  # passes over it in one epoch
+    validate_on: bool = True
+    calibrate_on: bool = True  # its validation jets set temperatures and working points
+
+
+class Config(Frozen):
+    name: str
+    network: Annotated[
+        CompactConfig | ParTauConfig | LorentzNetConfig | DeepTauConfig,
+        Field(discriminator="architecture"),
+    ]
+    input: Input
+    data: tuple[Source, ...] = ()
+    validation_fraction: Fraction = 0.2  # of a lone Parquet file
+    selection: Literal["inclusive", "authors"] = "inclusive"
+    lowest_pt: float = Field(0, ge=0)
+    reweight: Literal["none", "theta-p", "theta-pt"] = "none"
+    cluster_dropout: Fraction = 0  # share of jets that train without calorimeter information
+
+    focal_gamma: float = Field(0, ge=0)
+    task_weights: dict[Task, float] = Field(default_factory=dict)
+    pcgrad: bool = False
+    learning_rate: Positive = 1e-3
+    schedule: Literal["one-cycle", "constant"] = "one-cycle"
+    warmup: Annotated[float, Field(gt=0, lt=1)] = 0.3
+    weight_decay: float = Field(0.01, ge=0)
+    clip_norm: Positive | None = None
+    batch_size: int = Field(512, ge=2)
+    epochs: PositiveInt = 100
+    epoch_jets: PositiveInt | None = None  # default: one pass over the data
+    validation_jets: PositiveInt = 500_000  # at most
+    precision: Literal["auto", "32-true", "16-mixed", "bf16-mixed"] = "auto"  # auto: mixed on a GPU
+    seed: int = Field(1, ge=0, lt=2**31)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "Config":
+        network, inputs = self.network, self.input
+        if unknown := unknown_definitions(inputs):
+            raise ValueError(f"unknown features: {', '.join(unknown)}")
+        if isinstance(network, DeepTauConfig) != isinstance(inputs, GridInput):
+            raise ValueError("deeptau reads grid inputs, and the other networks read lists")
+        if isinstance(inputs, ListInput):
+            is_compact = isinstance(network, CompactConfig)
+            if inputs.vectors != ("jet_frame@1" if is_compact else "cartesian@1"):
+                raise ValueError("compact needs the vectors jet_frame@1, the others cartesian@1")
+            if is_compact != bool(inputs.jet_features):
+                raise ValueError("compact needs jet_features, and no other network takes any")
+        if isinstance(network, CompactConfig | ParTauConfig):
+            width = network.width if isinstance(network, CompactConfig) else network.embedding[-1]
+            if width % network.heads:
+                raise ValueError("the network's width must be a multiple of its heads")
+        return self
+
+    @property
+    def outputs(self) -> Outputs:
+        if isinstance(self.network, CompactConfig):
+            return Outputs(
+                identity="tau_electron_muon@1",
+                decay_mode="six_modes@1",
+                charge="same_as_leading@1",
+                kinematics="jet_frame@1",
+            )
+        decoders = {"identity": "tau@1", "charge": "positive@1", "decay_mode": "six_modes@1", "kinematics": "log_ratios@1"}
+        tasks = self.network.tasks if isinstance(self.network, ParTauConfig) else ("identity",)
+        return Outputs.model_validate({task: decoders[task] for task in tasks})
+
+
+def presets() -> list[str]:
+    return sorted(entry.name.removesuffix(".yaml") for entry in _PRESETS.iterdir())
+
+
+def load_config(
+    preset: str | None = None,
+    path: PathLike | None = None,
+    overrides: Sequence[str] = (),
+    base: Mapping[str, Any] | None = None,
+) -> Config:
+    """`overrides` look like `network.width=96`. `base` stands in when no preset is named."""
+    from_file = _parse(Path(path).read_bytes(), str(path)) if path else {}
+    preset = preset or from_file.get("preset")
+    from_file.pop("preset", None)
+    values = _merged(_preset(preset or "compact") if preset or base is None else base, from_file)
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        if not equals:
+            raise SettingsError(f"--set {override}: write it as KEY=VALUE")
+        change = _parse(f"value: {text}", f"--set {override}")["value"]
+        for part in reversed(key.split(".")):
+            change = {part: change}
+        values = _merged(values, change)
+    return Config.checked(values, f"{path}: " if path else "")
+
+
+def _preset(name: str) -> dict[str, Any]:
+    if name not in presets():
+        raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(presets())}")
+    values = _parse((_PRESETS / f"{name}.yaml").read_bytes(), name)
+    parent = values.pop("preset", None)
+    return _merged(_preset(parent) if parent else {}, values) | {"name": name}
+
+
+class _UniqueKeyLoader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {repeated[0]} is given twice")
+        return super().construct_mapping(node, deep)
+
+
+def _parse(text: bytes | str, origin: str) -> dict[str, Any]:
+    try:
+        values = yaml.load(text, _UniqueKeyLoader) or {}
+    except yaml.YAMLError as error:
+        raise SettingsError(f"{origin}: is not valid YAML ({' '.join(str(error).split())}); correct it") from error
+    if not isinstance(values, dict):
+        raise SettingsError(f"{origin}: must hold lines of the form 'key: value'")
+    return values
+
+
+def _merged(base: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in change.items():
+        both_nest = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = _merged(merged[key], value) if both_nest else value
+    return merged

@@ -1,0 +1,1 @@
+"""The networks. Each maps a layout and named inputs to named raw outputs."""

@@ -1,0 +1,33 @@
+"""Multi-head attention within each jet, from standard operators only."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from taureco.training.networks.layout import Layout
+
+
+def split_heads(values: Tensor, heads: int) -> Tensor:
+    """[jets, length, width] to [jets, heads, length, width / heads]."""
+    return values.reshape(values.shape[0], values.shape[1], heads, -1).transpose(1, 2)
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, bias: Tensor, heads: int) -> Tensor:
+    """The query must already be scaled."""
+    logits = split_heads(query, heads) @ split_heads(key, heads).transpose(2, 3)
+    mixed = torch.softmax(logits + bias, dim=-1) @ split_heads(value, heads)
+    return mixed.transpose(1, 2).flatten(2)
+
+
+def pair_biases(layout: Layout, values: Tensor) -> list[Tensor]:
+    """Per-pair values as attention biases that also hide the padding."""
+    rectangles = layout.pair_rectangles(values)
+    return [pairs.permute(0, 3, 1, 2) + hide for pairs, hide in zip(rectangles, layout.key_biases)]
+
+
+def self_attention(
+    layout: Layout, query: Tensor, key: Tensor, value: Tensor, biases: Sequence[Tensor], heads: int
+) -> Tensor:
+    groups = zip(*map(layout.token_rectangles, (query, key, value)), biases)
+    return layout.join_tokens([attend(q, k, v, bias, heads) for q, k, v, bias in groups])

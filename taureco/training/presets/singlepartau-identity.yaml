@@ -1,0 +1,6 @@
+# arXiv:2606.18460: a network for one task. The four export together as one model.
+preset: multipartau
+network:
+  tasks: [identity]
+pcgrad: false
+clip_norm: null

@@ -1,0 +1,156 @@
+"""`taureco train`: fit, keep the best weights, and calibrate them."""
+
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import lightning
+import numpy as np
+import torch
+from lightning.pytorch.callbacks import ModelCheckpoint
+
+from taureco import __version__
+from taureco.atomic import PathLike
+from taureco.errors import DeviceError, InputError, OutputError, SettingsError
+from taureco.evaluation.working_points import measure_working_points
+from taureco.model.model import Model
+from taureco.model.spec import Spec
+from taureco.parallel import default_threads
+from taureco.reco.definitions import GridInput, ListInput
+from taureco.reco.features import TOKEN_FEATURES
+from taureco.training.batches import Batches
+from taureco.training.calibration import fit_temperatures, measure_domain
+from taureco.training.checkpoint import Checkpoint, Header, load_checkpoint, load_weights
+from taureco.training.config import Config
+from taureco.training.history import History
+from taureco.training.module import TauModule
+from taureco.training.networks.calibrated import Network
+from taureco.training.sources import BUFFER_JETS, Sources
+
+_LIGHTNING_ADVICE = ".*(does not have many workers|exists and is not empty|LeafSpec|in eval mode).*"
+
+
+def train(
+    config: Config,
+    folder: PathLike,
+    init: Checkpoint | None = None,
+    device: str = "auto",
+    devices: int = 1,
+    threads: int | None = None,
+    progress: bool = False,
+) -> Path:
+    """Return the finished checkpoint. A folder with an interrupted run of this config resumes."""
+    folder = Path(folder)
+    sources = Sources(config)
+    header = _header(config, sources, init)
+    config = header.config
+    last, best, finished = (folder / f"{name}.ckpt" for name in ("last", "best", "model"))
+    if last.exists() and load_checkpoint(last).header.config != config:
+        raise OutputError(f"{folder}: holds a training with other settings; choose another folder")
+    if finished.exists() and not last.exists():
+        raise OutputError(f"{finished}: already exists; choose another folder")
+
+    torch.set_num_threads(threads or max(default_threads() // devices, 1))
+    torch.manual_seed(config.seed)
+    network = Network(config)
+    if init is not None:
+        load_weights(network, init.network.state_dict(), "--init")
+        network.temperatures.fill_(1)
+    batches = Batches(config, sources)
+    validation = [part for part in sources.validation if part.source.validate_on]
+    if next(batches.validation(validation), None) is None:
+        raise InputError("no validation jet passes the selection; prepare the data with --validation")
+    module = TauModule(header, network, batches, validation, _epoch_jets(config, sources, batches))
+    trainer = _trainer(config, folder, device, devices, progress)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", _LIGHTNING_ADVICE)
+        trainer.fit(module, ckpt_path=last if last.exists() else None, weights_only=True)
+    if trainer.is_global_zero:
+        _calibrated(load_checkpoint(best), sources, batches).save(finished)
+    return finished
+
+
+def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header:
+    inputs = config.input
+    if sources.definition.conventions == "authors@1" and isinstance(inputs, ListInput) and not init:
+        # Their impact parameters are unsigned, so the signed features cannot be had.
+        theirs = [f"authors_{n}" if f"authors_{n}" in TOKEN_FEATURES else n for n in inputs.features]
+        inputs = inputs.model_copy(update={"features": tuple(theirs)})
+        config = config.model_copy(update={"input": inputs})
+    if init and (init.header.spec.jets.conventions, init.header.config.input) != (sources.definition.conventions, inputs):
+        raise SettingsError(
+            "the --init model has other inputs or conventions; leave its preset as it is, and "
+            f"prepare the data with --conventions {init.header.spec.jets.conventions.partition('@')[0]}"
+        )
+    sample = sources.buffers(sources.train, np.random.default_rng(config.seed), True, BUFFER_JETS)
+    provenance = {
+        "taureco": __version__,
+        "architecture": config.network.architecture,
+        "trained_on": {Path(part.source.path).resolve().name: round(part.size) for part in sources.train},
+        "epochs": config.epochs,
+    }
+    spec = Spec(
+        name=config.name,
+        jets=sources.definition,
+        input=inputs,
+        outputs=config.outputs,
+        fallback="hps" if isinstance(inputs, GridInput) else "counting",
+        rejects_leptons=config.selection == "authors" or any(p.dataset.is_future for p in sources.train),
+        domain=measure_domain(sample, init.header.spec.domain if init else None),
+        provenance=provenance | ({"started_from": init.header.spec.provenance} if init else {}),
+    )
+    return Header(config=config, spec=spec)
+
+
+def _epoch_jets(config: Config, sources: Sources, batches: Batches) -> float:
+    """One pass over the data, with the share that survives the cuts taken from a sample."""
+    if config.epoch_jets:
+        return config.epoch_jets
+    total = 0.0
+    for part in sources.train:
+        sizes = part.dataset.group_sizes
+        groups = np.random.default_rng(0).permutation(len(sizes))[:32].tolist()
+        usable = sum(len(batches.usable(sources.selected(part.read(group)))) for group in groups)
+        total += part.source.repeat * sum(sizes) * usable / max(sum(sizes[g] for g in groups), 1)
+    return total
+
+
+def _trainer(config: Config, folder: Path, device: str, devices: int, progress: bool) -> Any:
+    if device == "cuda" and torch.cuda.device_count() < devices:
+        raise DeviceError(f"torch sees {torch.cuda.device_count()} GPUs; use --device cpu, or fewer --devices")
+    on_gpu = device != "cpu" and torch.cuda.is_available()
+    automatic = ("bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed") if on_gpu else "32-true"
+    precision: Any = automatic if config.precision == "auto" else config.precision
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.WARNING)
+    common: dict[str, Any] = {"dirpath": folder, "enable_version_counter": False}
+    return lightning.Trainer(
+        accelerator="cuda" if on_gpu else "cpu",
+        devices=devices,
+        strategy="ddp" if devices > 1 else "auto",
+        precision=precision,
+        max_epochs=config.epochs,
+        gradient_clip_val=config.clip_norm,
+        callbacks=[
+            History(folder, progress),
+            ModelCheckpoint(filename="best", monitor="validation_loss", save_weights_only=True, **common),
+            ModelCheckpoint(filename="last", save_on_train_epoch_end=True, **common),
+        ],
+        logger=False,
+        enable_progress_bar=False,
+        enable_model_summary=False,
+        num_sanity_val_steps=0,
+        use_distributed_sampler=False,
+    )
+
+
+def _calibrated(best: Checkpoint, sources: Sources, batches: Batches) -> Checkpoint:
+    config, spec = best.header.config, best.header.spec
+    parts = [part for part in sources.validation if part.source.calibrate_on]
+    fit_temperatures(best.network, batches.validation(parts), config)
+    if config.outputs.identity:
+        sample = sources.buffers(parts, np.random.default_rng(0), False, config.validation_jets)
+        points = measure_working_points(Model(spec, best.network.graph), sample)
+        spec = spec.model_copy(update={"working_points": points})
+    return Checkpoint(Header(config=config, spec=spec), best.network)
