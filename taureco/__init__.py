@@ -1,1 +1,28 @@
+"""Hadronic tau reconstruction for e+e- colliders: EDM4hep in, podio out."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from taureco._version import __version__
+from taureco.errors import TaurecoError, TaurecoWarning
+
+if TYPE_CHECKING:
+    from taureco.many import run_many
+    from taureco.reading import read
+    from taureco.reconstructor import Reconstructor
+    from taureco.runner import run
+
+__all__ = ["Reconstructor", "TaurecoError", "TaurecoWarning", "__version__", "read", "run", "run_many"]
+
+# Imported on first use, so that `taureco --help` does not wait for them.
+_MODULES = {"Reconstructor": "reconstructor", "read": "reading", "run": "runner", "run_many": "many"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'taureco' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"taureco.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

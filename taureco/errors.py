@@ -31,6 +31,10 @@ class MissingExtraError(TaurecoError):
     """An optional dependency is not installed."""
 
 
+class TaurecoWarning(UserWarning):
+    """The run went on, but its result deserves a second look."""
+
+
 def require(extra: str, *modules: str) -> None:
     """Fail with the install command unless all of an extra's modules are there."""
     for module in modules:

@@ -42,7 +42,7 @@ class Tracks(Table):
 
     event: Array
     helix: Array  # d0, phi, omega, z0, tan(lambda)
-    error: Array  # of d0, z0, phi and tan(lambda); NaN if the covariance is unusable
+    error: Array  # of d0, z0, phi, tan(lambda) and omega; NaN if the covariance is unusable
     used: Array  # by any particle, even one that was excluded
     object_id: Array
 

@@ -3,7 +3,7 @@
 import multiprocessing
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -21,7 +21,7 @@ def default_threads() -> int:
 
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int, processes: bool = False
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """Like `map`. Only a few results wait at a time, so memory stays flat."""
     if workers == 1:
         yield from map(function, items)

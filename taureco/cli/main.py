@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import warnings
 from typing import Any
 
 import click
@@ -48,4 +49,5 @@ for command in (run, info, export, simulate, prepare, train, evaluate):
 def main() -> None:
     # Batch systems end jobs with SIGTERM; leaving by an exception removes the partial output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     cli(prog_name="taureco")

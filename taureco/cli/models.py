@@ -114,7 +114,8 @@ def export(
 def evaluate(inputs: tuple[str, ...], output: str, models: tuple[str, ...], selection: str, device: str, threads: int | None, force: bool, **samples: Any) -> None:
     """Measure models on event files or datasets, against their truth."""
     require("plot", "matplotlib", "jinja2", "pyarrow")
-    from taureco.evaluation.evaluate import evaluate, headline
+    from taureco.evaluation.evaluate import evaluate
+    from taureco.evaluation.report import headline
 
     results = evaluate(models, {"signal": inputs, **samples}, output, selection, device, threads, force)
     click.echo(headline(results))

@@ -55,6 +55,7 @@ def from_table(table: Any, first_row: int) -> LabelledJets:
         role=zeros.astype(np.int8),
         impact=np.where(has_track[:, None], impact, np.nan),
         curvature=zeros,
+        curvature_error=zeros,
         cluster=np.full((len(owner), 2), np.nan),
         track_count=has_track.astype(np.int8),
         located=zeros > 0,

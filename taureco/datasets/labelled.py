@@ -1,12 +1,12 @@
 """Jets together with their truth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from taureco.events import Events, Kind
-from taureco.ragged import Array
+from taureco.ragged import Array, lookup
 from taureco.reco import geometry
 from taureco.reco.baselines import count_kind
 from taureco.reco.candidates import build_jets
@@ -24,10 +24,11 @@ def accepted(p4: Array) -> Array:
 
 @dataclass
 class LabelledJets:
-    """A true tau that no jet matches is a row without tokens."""
+    """A true tau that has no jet to itself is a row without tokens."""
 
     jets: Jets
     labels: Labels
+    events: int | None = None  # how many it was made from, if it is all of them
 
     def __len__(self) -> int:
         return len(self.jets)
@@ -66,9 +67,11 @@ def labelled_jets(events: Events, definition: JetDefinition) -> LabelledJets:
     has_lepton = count_kind(jets, Kind.ELECTRON, Kind.MUON) > 0
     labels = label_jets(events.generated, jets.event, jets.p4, has_lepton, definition)
     taus = true_taus(events.generated)
-    lost = taus.take(match(taus.event, taus.p4, jets.event, jets.p4)[0] < 0)
+    hardest, nearest = match(taus.event, taus.p4, jets.event, jets.p4)
+    lost = taus.take(lookup(nearest, hardest, -1) != np.arange(len(taus)))
     count = len(lost)
     nothing = np.zeros((count, 4))
     empty = Jets(lost.event, nothing, np.zeros((count, SURROUNDINGS)), jets.tokens.take(slice(0)), jets.owner[:0])
     missed = Labels(np.full(count, Identity.TAU), lost.decay_mode, lost.charge, lost.p4, nothing, np.full(count, -1))
-    return LabelledJets.concatenate([LabelledJets(jets, labels), LabelledJets(empty, missed)])
+    both = LabelledJets.concatenate([LabelledJets(jets, labels), LabelledJets(empty, missed)])
+    return replace(both.take(both.jets.event.argsort(kind="stable")), events=events.size)

@@ -18,6 +18,7 @@ METADATA_KEY = b"taureco"
 _P4 = ("px", "py", "pz", "mass")  # single precision would lose the mass if the energy were stored
 _IMPACT = ("dxy", "dz", "dxy_error", "dz_error")
 _CLUSTER = ("cluster_energy", "ecal_share")
+_CURVATURE = ("curvature", "curvature_error")
 _TOKEN_CODES = ("charge", "kind", "role", "track_count", "located")
 _LABEL_CODES = ("identity", "decay_mode", "tau_charge", "paper_class")
 _SURROUNDINGS = tuple(f"surroundings_{number}" for number in range(SURROUNDINGS))
@@ -42,7 +43,7 @@ def to_table(labelled: LabelledJets, definition: JetDefinition) -> Any:
     jets, labels, tokens = labelled.jets, labelled.labels, labelled.jets.tokens
     listed = floats(_P4, _stored_p4(tokens.p4)) | codes(_TOKEN_CODES, tokens)
     listed |= floats(_IMPACT, tokens.impact) | floats(_CLUSTER, tokens.cluster)
-    listed["curvature"] = tokens.curvature.astype(np.float32)
+    listed |= {name: getattr(tokens, name).astype(np.float32) for name in _CURVATURE}
     offsets = jets.offsets.astype(np.int32)
     columns = {
         "event": jets.event,
@@ -77,12 +78,12 @@ def from_table(table: Any) -> LabelledJets:
         kind=column("kind"),
         role=column("role"),
         impact=floats(_IMPACT),
-        curvature=column("curvature").astype(np.float64),
         cluster=floats(_CLUSTER),
         track_count=column("track_count"),
         located=column("located") > 0,
         particle=no_rows,
         track=no_rows,
+        **{name: column(name).astype(np.float64) for name in _CURVATURE},
     )
     jet_p4 = sum_by(owner, tokens.p4 * (tokens.role == Role.CONSTITUENT)[:, None], len(table))
     labels = Labels(

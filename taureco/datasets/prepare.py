@@ -53,7 +53,7 @@ def prepare(
     definition = definition or JetDefinition()
     inputs = (inputs or Inputs()).for_jets(definition)
     tasks = list(_tasks(paths, replace(inputs, generated=inputs.generated or AUTOMATIC)))
-    if not tasks:
+    if not any(task.stop for task in tasks):
         raise SettingsError("the inputs hold no events; give files that do")
     work = partial(_prepare_chunk, definition, (1 - validation - test, 1 - test))
     results = ordered_map(work, tasks, min(jobs or default_threads(), len(tasks)), processes=True)
@@ -76,7 +76,7 @@ def prepare(
 def _tasks(paths: Sequence[PathLike], inputs: Inputs) -> Iterator[_Task]:
     earlier = 0
     for path in paths:
-        with EventFile(path) as file, file.reading():
+        with EventFile(path) as file, file.naming():
             resolved = inputs.resolved(file.catalog)
             for start, stop in file.ranges(resolved.particles, 0, file.size):
                 yield _Task(file.path, resolved, start, stop, earlier)
@@ -88,12 +88,11 @@ _open = lru_cache(maxsize=1)(EventFile)
 
 def _prepare_chunk(definition: JetDefinition, edges: tuple[float, float], task: _Task) -> list[Any]:
     file = _open(task.path)
-    with file.reading():
+    with file.naming():
         events = gather(file.chunk(task.start, task.stop), task.inputs)
     labelled = labelled_jets(events, definition)
     stream = np.random.PCG64(collection_id(Path(task.path).name)).advance(task.start)
     split = np.digitize(np.random.Generator(stream).random(events.size), edges)
-    labelled = labelled.take(labelled.jets.event.argsort(kind="stable"))
     split = split[labelled.jets.event]
     labelled.jets.event += task.earlier_events + task.start
     table = to_table(labelled, definition)

@@ -1,6 +1,6 @@
 """A collection's content for some events, built in memory to be written or reconstructed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,8 @@ from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk, Collection, branch_name
 from taureco.ragged import Array, Rows, offsets_from_owners, owners_of
 from taureco.rootio.classes import Struct
-from taureco.rootio.tree import Tree
+
+Filling = tuple[str, str | Struct, Rows]  # a branch, what it is a vector of, and its next entries
 
 
 def vector_columns(name: str, vectors: Array) -> dict[str, Array]:
@@ -57,14 +58,14 @@ class Content:
             return Rows(offsets, {"index": schema.NULL_INDEX})
         return Rows(np.zeros_like(offsets), {"": np.empty(0)})
 
-    def write(self, tree: Tree) -> None:
+    def branches(self) -> Iterator[Filling]:
         name, stamp = self.collection.name, self.collection.schema
         layout: dict[str, str | Struct] = {schema.SUBSET: schema.OBJECT_ID}
         if not self.collection.is_subset:
             layout = schema.DATATYPES[self.collection.type].parts()
         for part, item in layout.items():
             stamped = schema.stamped(item, stamp) if isinstance(item, Struct) else item
-            tree.fill(branch_name(name, part), stamped, self.rows(part))
+            yield branch_name(name, part), stamped, self.rows(part)
 
 
 def memory_chunk(events: int, contents: Iterable[Content]) -> Chunk:
@@ -73,11 +74,10 @@ def memory_chunk(events: int, contents: Iterable[Content]) -> Chunk:
     def read(collection: str, part: str, members: Sequence[str]) -> Rows:
         rows = by_name[collection].rows(part)
         size = rows.offsets[-1]
-        absent = {
-            member: np.zeros((size, 21) if member == "covMatrix.values" else size, np.int64)
-            for member in members
-            if member not in rows.columns
-        }
-        return Rows(rows.offsets, rows.columns | absent)
+        columns = {member: rows.columns.get(member, 0) for member in members}
+        for member, values in columns.items():
+            if not isinstance(values, np.ndarray):
+                columns[member] = np.full((size, 21) if member == "covMatrix.values" else size, values)
+        return Rows(rows.offsets, columns)
 
     return Chunk(events, Catalog(content.collection for content in by_name.values()), read)

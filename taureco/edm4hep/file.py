@@ -1,5 +1,6 @@
 """An EDM4hep file of any generation, open for reading."""
 
+import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ from taureco.rootio.local_source import LocalSource
 
 _PARTICLES_PER_CHUNK = 40_000
 _MOST_EVENTS_PER_CHUNK = 5000
+_OUTPUT_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def is_url(path: str) -> bool:
@@ -52,24 +54,34 @@ class EventFile:
         self.directory.close()
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Name this file in errors. Damaged bytes can make a parser raise almost anything."""
+    def naming(self) -> Iterator[None]:
+        """Name this file in input errors."""
         try:
             yield
         except InputError as error:
-            raise InputError(f"{self.path}: {str(error).removeprefix(f'{self.path}: ')}") from error
+            cause = str(error).removeprefix(f"{self.path}: ")
+            raise InputError(f"{self.path}: {cause}") from error
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Blame this file for any failure: damaged bytes can make a parser raise anything."""
+        try:
+            with self.naming():
+                yield
         except TaurecoError:
             raise
         except Exception as error:
+            if isinstance(error, OSError) and error.errno in _OUTPUT_FAILURES:
+                raise
             raise InputError(
                 f"{self.path}: cannot be read ({first_line(error)}); "
                 "if it is damaged or incomplete, copy or produce it again"
             ) from error
 
-    def open_bytes(self) -> Any:
-        if is_url(self.path):
-            return fsspec.open(self.path, "rb").open()
-        return Path(self.path).open("rb", buffering=0)
+    @property
+    def fingerprint(self) -> str:
+        """ROOT gives every file a unique ID when it is written."""
+        return f"{self.directory.file.hex_uuid}:{self.directory.file.fEND}"
 
     def chunk(self, start: int, stop: int) -> Chunk:
         def read(collection: str, part: str, members: Sequence[str]) -> Rows:
@@ -81,18 +93,18 @@ class EventFile:
     def ranges(
         self, particles: str, start: int, stop: int, size: int | None = None
     ) -> list[tuple[int, int]]:
-        """Entry ranges of `size` events, or of about the same number of particles."""
+        """Entry ranges of `size` events, or of about the same number of particles; never none."""
         if size is None:
             part = schema.SUBSET if self.catalog[particles].is_subset else ""
             sample = self.chunk(start, min(stop, start + 200))
             total = sample.read(particles, part, ()).offsets[-1] if sample.size else 0
             size = _PARTICLES_PER_CHUNK * sample.size // max(int(total), 1)
             size = min(max(size, 1), _MOST_EVENTS_PER_CHUNK)
-        return [(first, min(first + size, stop)) for first in range(start, stop, size)]
+        return [(first, min(first + size, stop)) for first in range(start, max(stop, start + 1), size)]
 
     def _open(self) -> Any:
         try:
-            with self.open_bytes() as stream:
+            with fsspec.open(self.path) if is_url(self.path) else Path(self.path).open("rb") as stream:
                 magic = stream.read(4)
         except FileNotFoundError:
             raise InputError("no such file; check the path") from None

@@ -8,6 +8,7 @@ import numpy as np
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import branch_name
 from taureco.edm4hep.stores import Store
+from taureco.errors import InputError
 from taureco.ragged import Array, Rows, counts_of
 
 _OLD_NAMES = {
@@ -23,6 +24,15 @@ _OLD_NAMES = {
 _NUMBERED_RELATIONS = {schema.SUBSET: 0, "from": 0, "to": 1}
 OLD_TYPES = {"edm4hep::MCRecoParticleAssociationCollection": schema.TRUTH_LINK}
 PRIMARY_VERTEX_BIT = 1 << 1
+
+
+class _Members(dict[str, Array]):
+    def __init__(self, branch: str, columns: dict[str, Array]) -> None:
+        super().__init__(columns)
+        self._branch = branch
+
+    def __missing__(self, member: str) -> Array:
+        raise InputError(f"lacks the branch {self._branch}.{member}; keep it when slimming")
 
 
 class Columns:
@@ -58,18 +68,25 @@ class Columns:
         place = parts.index(part.lower())
         return f"{collection}_{place}" if place < vectors else f"{collection}#{place - vectors}"
 
+    def stored_members(self, collection: str, part: str, members: Sequence[str]) -> dict[str, str]:
+        """The stored name of each of today's members that this generation has."""
+        present = self.store.members(self._required(collection, part))
+        stored = {m: m if m in present else _OLD_NAMES.get(m, m) for m in members}
+        if "type" in members and "primary" in present:
+            stored["type"] = "primary"
+        return {member: name for member, name in stored.items() if name in present}
+
+    def _required(self, collection: str, part: str) -> str:
+        branch = self.branch(collection, part)
+        if branch is None:
+            raise InputError(f"lacks the branch {branch_name(collection, part)}; keep it when slimming")
+        return branch
+
     def read(
         self, collection: str, part: str, members: Sequence[str], start: int, stop: int
     ) -> Rows:
         """Members that this generation lacks are left out."""
-        branch = self.branch(collection, part)
-        if branch is None:
-            raise KeyError(f"it has no branch {branch_name(collection, part)}")
-        present = self.store.members(branch)
-        stored = {m: m if m in present else _OLD_NAMES.get(m) for m in members}
-        if "type" in members and "primary" in present:
-            stored["type"] = "primary"
-        found = {member: name for member, name in stored.items() if name in present}
+        branch, found = self._required(collection, part), self.stored_members(collection, part, members)
         rows = self.store.read(branch, list(found.values()), start, stop)
         if counts_of(rows.offsets).min(initial=0) < 0:
             raise ValueError(f"{branch} has a negative length")
@@ -82,7 +99,7 @@ class Columns:
                 columns["covMatrix.values"] = np.pad(covariance, ((0, 0), (0, 6)))
         if "collectionID" in columns and self.renumbering is not None:
             columns["collectionID"] = self._renumbered(columns["collectionID"])
-        return Rows(rows.offsets, columns)
+        return Rows(rows.offsets, _Members(branch, columns))
 
     def _renumbered(self, ids: Array) -> Array:
         old, places = np.unique(ids, return_inverse=True)

@@ -16,7 +16,7 @@ _REFERENCE = schema.xyz("referencePoint")
 
 def no_tracks() -> Tracks:
     nothing = np.empty(0, np.int64)
-    return Tracks(nothing, np.empty((0, 5)), np.empty((0, 4)), nothing > 0, nothing.reshape(0, 2))
+    return Tracks(nothing, np.empty((0, 5)), np.empty((0, 5)), nothing > 0, nothing.reshape(0, 2))
 
 
 def load_tracks(chunk: Chunk, collection: Collection) -> tuple[Tracks, Array]:

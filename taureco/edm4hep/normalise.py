@@ -8,7 +8,7 @@ from taureco.ragged import Array
 _ELECTRON_MASS, _MUON_MASS = 0.000511, 0.105658
 _HIGHEST_MOMENTUM = 1e8  # beyond this, squares overflow single precision
 _LOWEST_MOMENTUM = 1e-9
-VARIANCES = [0, 9, 2, 14]  # of d0, z0, phi and tan(lambda)
+VARIANCES = [0, 9, 2, 14, 5]  # of d0, z0, phi, tan(lambda) and omega
 
 
 def four_momenta(momentum: Array, mass: Array) -> tuple[Array, Array]:
@@ -43,7 +43,7 @@ def helices(parameters: Array, reference: Array, covariance: Array) -> tuple[Arr
         parameters = parameters.copy()
         parameters[moved], path = refer_to_origin(parameters[moved], reference[moved])
         variances[moved, :2] += path[:, None] * (
-            2 * covariance[moved][:, [1, 13]] + path[:, None] * variances[moved, 2:]
+            2 * covariance[moved][:, [1, 13]] + path[:, None] * variances[moved, 2:4]
         )
     usable = (variances[:, :2] > 0) & (variances[:, :2] < 1e12) & (np.abs(parameters[:, ::3]) < 1e6)
     usable = usable.all(axis=1) & np.isfinite(parameters.sum(axis=1))

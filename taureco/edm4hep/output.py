@@ -7,7 +7,6 @@ from pathlib import Path
 from taureco.edm4hep.catalog import Catalog, Collection
 from taureco.edm4hep.content import Content
 from taureco.edm4hep.metadata import (
-    PARAMETER_BRANCHES,
     FileMetadata,
     no_parameters,
     write_metadata,
@@ -21,7 +20,7 @@ class PodioOutput:
     def __init__(self, file: RootFile) -> None:
         self.file = file
         self.metadata = FileMetadata()
-        self.parameters = no_parameters()  # of the metadata frame
+        self.frames = [no_parameters()]  # of the metadata tree; podio reads the first
         self._trees: dict[str, Tree] = {}
 
     def tree(self, category: str) -> Tree:
@@ -37,15 +36,14 @@ class PodioOutput:
         """Append to collections of the events tree."""
         for content in contents:
             self.register("events", [content.collection])
-            content.write(self.tree("events"))
+            for filling in content.branches():
+                self.tree("events").fill(*filling)
 
     def add_empty_parameters(self, events: int) -> None:
         write_parameters(self.tree("events"), [no_parameters()] * events)
 
     def close(self) -> None:
-        frame = self.tree("metadata")
-        if PARAMETER_BRANCHES[0] not in frame.branches:
-            write_parameters(frame, [self.parameters] * max(frame.entries, 1))
+        write_parameters(self.tree("metadata"), self.frames)
         self.register("metadata", [])
         write_metadata(self.tree("podio_metadata"), self.metadata)
         for tree in self._trees.values():

@@ -17,6 +17,10 @@ class Batching:
     free_padding: int  # tokens of padding that cost less than one more call
 
 
+CPU_BATCHING = Batching(tokens=512, free_padding=32)  # a batch stays in the cache
+GPU_BATCHING = Batching(tokens=131_072, free_padding=16_384)
+
+
 def plan(lengths: Array, batching: Batching) -> Iterator[tuple[Array, int]]:
     """Batches, as rows of jets and the length to pad them to."""
     order = lengths.argsort(kind="stable")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from taureco.events import Kind
-from taureco.model.batching import Batching, Graph, run_batched
+from taureco.model.batching import CPU_BATCHING, Batching, Graph, run_batched
 from taureco.model.spec import Spec
 from taureco.ragged import Array
 from taureco.reco.baselines import count_kind, counting
@@ -34,7 +34,7 @@ def network_input(
 class Model:
     spec: Spec
     graph: Graph | None = None
-    batching: Batching = Batching(tokens=512, free_padding=32)  # noqa: RUF009 (it is frozen)
+    batching: Batching = CPU_BATCHING
     device: str = "cpu"
     digest: str = ""
 

@@ -32,6 +32,7 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
     p4 = _repointed(particles, located, vertices.position) if is_ours else particles.p4
     impact = signed_impact(tracks, planes, vertices) if is_ours else authors_impact(tracks, vertices)
     curvature = np.where(impact[:, 2] >= 0, tracks.helix[:, 2], 0)
+    relative_error = np.fmin(np.nan_to_num(tracks.error[:, 4] / np.abs(curvature)), 100)
     tokens = Tokens(
         p4=p4,
         charge=particles.charge,
@@ -39,6 +40,7 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
         role=np.zeros(len(p4), np.int8),
         impact=lookup(impact, particles.track, np.nan),
         curvature=lookup(curvature, particles.track, 0) * (particles.charge != 0),
+        curvature_error=lookup(relative_error, particles.track, 0),
         cluster=particles.cluster,
         track_count=particles.track_count,
         located=located,
@@ -62,7 +64,7 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
     parts, owners = [tokens if events.jets is None else tokens.take(rows)], [owner]
     spare = np.flatnonzero(~tracks.used & (curvature != 0))
     if is_ours and len(spare):
-        extra = _track_tokens(events, spare, impact, tokens)
+        extra = _track_tokens(events, spare, impact, relative_error[spare], tokens)
         track, jet = members(jet_offsets, tracks.event[spare])
         cosine = geometry.dot(geometry.direction(extra.p4)[track], axes[jet])
         near = np.flatnonzero(cosine > np.cos(definition.radius))
@@ -80,7 +82,7 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
     tokens, owner = Tokens.concatenate(parts), np.concatenate(owners)
     order = np.lexsort((-tokens.p4[:, 3] if is_ours else tokens.particle, owner))
     surroundings = _surroundings(jet_event, jet_offsets, axes, content)
-    return Jets(jet_event, jet_p4, surroundings, tokens.take(order), owner[order])
+    return Jets(jet_event, jet_p4, surroundings, tokens.take(order), owner[order], vertices.position)
 
 
 def _repointed(particles: Particles, located: Array, vertices: Array) -> Array:
@@ -96,14 +98,15 @@ def _repointed(particles: Particles, located: Array, vertices: Array) -> Array:
     return p4
 
 
-def _track_tokens(events: Events, rows: Array, impact: Array, particles: Tokens) -> Tokens:
+def _track_tokens(events: Events, rows: Array, impact: Array, relative_error: Array, particles: Tokens) -> Tokens:
     """Unused tracks as pions. The event's own charged particles give the magnetic field."""
     scales = np.abs(particles.curvature) * geometry.pt(particles.p4)
     total = np.bincount(events.particles.event, scales, events.size)
     measured = np.bincount(events.particles.event, scales > 0, events.size)
     scale = np.where(measured > 0, total / measured, _DEFAULT_FIELD * GEV_PER_TESLA_MM)
     _, phi, omega, _, slope = events.tracks.helix[rows].T
-    pt = scale[events.tracks.event[rows]] / np.abs(omega)
+    # A stub's curvature may be anything within its error; near zero, its pT would explode.
+    pt = scale[events.tracks.event[rows]] / (np.abs(omega) * np.hypot(1, 0.5 * relative_error))
     pt = np.minimum(pt, _HIGHEST_TRACK_MOMENTUM / np.hypot(1, slope))
     momenta = (pt * np.array([np.cos(phi), np.sin(phi), slope])).T
     return Tokens(
@@ -113,6 +116,7 @@ def _track_tokens(events: Events, rows: Array, impact: Array, particles: Tokens)
         role=np.full(len(rows), Role.UNUSED_TRACK, np.int8),
         impact=impact[rows],
         curvature=omega,
+        curvature_error=relative_error,
         cluster=np.full((len(rows), 2), np.nan),
         track_count=np.ones(len(rows), np.int64),
         located=np.zeros(len(rows), bool),

@@ -10,7 +10,7 @@ import numpy as np
 from taureco.ragged import Array, offsets_from_owners
 
 # Up to here, PseudoJets made in Python beat the fixed cost of the array interface.
-_FEW_PARTICLES = 400
+_FEW_PARTICLES = 200
 
 fastjet._swig.ClusterSequence.set_fastjet_banner_stream(None)  # it would land on stdout
 
@@ -43,4 +43,8 @@ def cluster(p4: Array, event: Array, radius: float, power: float) -> Array:
 def _cluster_one_event(p4: Array, algorithm: Any) -> Array:
     particles = [fastjet._swig.PseudoJet(*row) for row in p4.tolist()]
     sequence = fastjet._swig.ClusterSequence(particles, algorithm)
-    return np.array(sequence.particle_jet_indices(sequence.inclusive_jets()), np.int64)
+    owner = [0] * len(particles)
+    for number, jet in enumerate(sequence.inclusive_jets()):
+        for particle in jet.constituents():
+            owner[particle.cluster_hist_index()] = number
+    return np.array(owner, np.int64)

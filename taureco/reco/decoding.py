@@ -31,6 +31,10 @@ class Predictions(Table):
     def decay_mode(self) -> Array:
         return DECAY_MODES[self.mode_probabilities.argmax(axis=1)]
 
+    def is_finite(self) -> Array:
+        """In single precision too, in which results are written."""
+        return np.abs(np.column_stack(list(vars(self).values()))).sum(axis=1) < 1e30
+
     @property
     def charge(self) -> Array:
         return np.where(self.positive_probability >= 0.5, 1.0, -1.0)

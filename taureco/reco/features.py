@@ -85,6 +85,7 @@ TOKEN_FEATURES: dict[str, Feature] = {
     "dxy_size@1": lambda q: np.arcsinh(np.abs(q.impact[:, 0]) / q.impact_error[:, 0]),
     "dz_size@1": lambda q: np.arcsinh(np.abs(q.impact[:, 1]) / q.impact_error[:, 1]),
     "log_dxy_error@1": lambda q: q.has_track * np.log(q.impact_error[:, 0] / 0.01),
+    "log_curvature_error@1": lambda q: 0.5 * np.log1p(q.tokens.curvature_error / 0.02),
     "has_cluster@1": lambda q: q.has_cluster,
     "log_cluster_ratio@1": lambda q: np.arcsinh(4 * np.log(q.cluster_energy / q.momentum)),
     "cluster_excess@1": lambda q: np.arcsinh((q.cluster_energy - q.momentum) / np.sqrt(q.momentum)),

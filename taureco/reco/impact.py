@@ -26,7 +26,7 @@ def authors_impact(tracks: Tracks, vertices: Vertices) -> Array:
     those values needs them reproduced.
     """
     d0, phi, _, z0, slope = tracks.helix.T
-    var_d0, var_z0, var_phi, var_slope = tracks.error.T**2
+    var_d0, var_z0, var_phi, var_slope, _ = tracks.error.T**2
     sin, cos = np.sin(phi), np.cos(phi)
     vertex = vertices.position[tracks.event].T
     along, start = np.array([cos, sin, slope]), np.array([d0 * sin, -d0 * cos, z0])

@@ -31,6 +31,7 @@ class Tokens(Table):
     role: Array
     impact: Array  # dxy, dz and their errors; NaN without a usable track
     curvature: Array  # signed, 1/mm; zero without a track
+    curvature_error: Array  # relative
     cluster: Array  # calorimeter energy and its ECAL share; NaN if unknown
     track_count: Array
     located: Array  # the input gave the position of its shower
@@ -45,6 +46,7 @@ class Jets:
     surroundings: Array  # energy, charged and neutral particles of other jets: close, then far
     tokens: Tokens
     owner: Array  # each token's jet
+    vertices: Array | None = None  # per event; datasets do not keep them
 
     def __len__(self) -> int:
         return len(self.event)
@@ -60,7 +62,7 @@ class Jets:
     def take(self, rows: Array) -> "Jets":
         owner, tokens = members(self.offsets, rows)
         picked = self.event[rows], self.p4[rows], self.surroundings[rows]
-        return Jets(*picked, self.tokens.take(tokens), owner)
+        return Jets(*picked, self.tokens.take(tokens), owner, self.vertices)
 
     def with_tokens(self, mask: Array) -> "Jets":
         if mask.all():

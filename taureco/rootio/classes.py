@@ -10,6 +10,8 @@ from taureco.rootio.binary import array_header, frame, named, new_pointer, pack,
 
 # C++ name: ROOT's type code and the stored type.
 NUMBERS = {
+    "char": (1, np.dtype("i1")),
+    "unsigned char": (11, np.dtype("u1")),
     "short": (2, np.dtype(">i2")),
     "int": (3, np.dtype(">i4")),
     "long": (4, np.dtype(">i8")),
@@ -18,6 +20,8 @@ NUMBERS = {
     "unsigned short": (12, np.dtype(">u2")),
     "unsigned int": (13, np.dtype(">u4")),
     "unsigned long": (14, np.dtype(">u8")),
+    "Long64_t": (16, np.dtype(">i8")),
+    "ULong64_t": (17, np.dtype(">u8")),
     "bool": (18, np.dtype("?")),
 }
 VECTOR_VERSION = 6

@@ -2,11 +2,13 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO, NamedTuple
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from taureco.rootio.baskets import entry_bytes
 from taureco.rootio.branches import Branch
-from taureco.rootio.file import RootFile, relocate_key
+from taureco.rootio.file import relocate_key
 from taureco.rootio.tree import Tree
 
 _RUN_BYTES = 1 << 20  # small enough to stay in the processor's cache between read and write
@@ -19,14 +21,29 @@ class _Move(NamedTuple):
     slot: int
 
 
-class DamagedBasketError(Exception):
-    """The input's bytes are not what its tree says they are."""
+@dataclass
+class Run:
+    """Adjacent baskets of the input, and the room reserved for them in the output."""
+
+    moves: list[_Move]
+    position: int
+
+    def read(self, source: Any) -> bytearray:
+        """Their bytes from an uproot source, readdressed."""
+        origin, end = self.moves[0].position, self.moves[-1].position + self.moves[-1].size
+        data = bytearray(source.chunk(origin, end).raw_data.data)
+        for position, size, branch, _ in self.moves:
+            if struct.unpack_from(">i", data, position - origin)[0] != size:
+                raise ValueError(f"a basket of {branch.name} is not where its tree says")
+            relocate_key(data, position - origin, self.position + position - origin)
+        return data
 
 
-def copy_branches(
-    tree: Tree, sources: Sequence[Any], stream: BinaryIO, start: int, stop: int
-) -> None:
-    """Append entries `start` to `stop` of uproot's top-level branches, read through `stream`."""
+def plan_copy(tree: Tree, sources: Sequence[Any], start: int, stop: int) -> list[Run]:
+    """Append entries `start` to `stop` of uproot's top-level branches.
+
+    The tree is complete once each run has been read and written, in any order.
+    """
     moves: list[_Move] = []
     for source in sources:
         if source.name not in tree.branches:
@@ -34,10 +51,15 @@ def copy_branches(
         for old, new in zip(_walk(source), tree.branches[source.name].walk(), strict=True):
             new.maximum = max(new.maximum, old.member("fMaximum"))
             moves += _plan(tree, old, new, start, stop)
-    moves.sort(key=lambda move: move.position)
-    buffer = memoryview(bytearray(max([_RUN_BYTES, *(move.size for move in moves)])))
-    for run in _adjacent_runs(moves):
-        _move_run(run, stream, buffer, tree.file)
+    moves.sort(key=itemgetter(0))
+    position = tree.file.reserve(sum(move.size for move in moves))
+    runs = []
+    for adjacent in _adjacent_runs(moves):
+        runs.append(Run(adjacent, position))
+        for move in adjacent:
+            move.branch.basket_positions[move.slot] = position
+            position += move.size
+    return runs
 
 
 def _walk(source: Any) -> Iterator[Any]:
@@ -47,8 +69,6 @@ def _walk(source: Any) -> Iterator[Any]:
 
 
 def _like(source: Any) -> Branch:
-    if source.classname != "TBranchElement":
-        raise DamagedBasketError(f"{source.name} is a {source.classname}, which podio never writes")
     members = source.all_members
     leaves = [leaf.all_members for leaf in members["fLeaves"]] or [{}]
     return Branch(
@@ -82,6 +102,8 @@ def _plan(tree: Tree, old: Any, new: Branch, start: int, stop: int) -> list[_Mov
     on_disk = old.member("fWriteBasket")
     positions, sizes = old.member("fBasketSeek").tolist(), old.member("fBasketBytes").tolist()
     expansion = old.member("fTotBytes") / max(old.member("fZipBytes"), 1)
+    if not all(0 < size <= old.file.fEND for size in sizes[:on_disk]):
+        raise ValueError(f"{old.name} has a basket of an impossible size")
     moves = []
     for number, (first, end) in enumerate(zip(edges, edges[1:])):
         if number < on_disk and start <= first and end <= stop:
@@ -104,20 +126,3 @@ def _adjacent_runs(moves: list[_Move]) -> Iterator[list[_Move]]:
         end = move.position + move.size
     if moves:
         yield moves[first:]
-
-
-def _move_run(run: list[_Move], stream: Any, buffer: memoryview, file: RootFile) -> None:
-    origin = run[0].position
-    data = buffer[: run[-1].position + run[-1].size - origin]
-    try:
-        stream.seek(origin)
-        complete = stream.readinto(data) == len(data)
-    except OSError as error:
-        raise DamagedBasketError(f"reading failed: {error}") from error
-    for position, size, branch, slot in run:
-        at = position - origin
-        if not complete or struct.unpack_from(">i", data, at)[0] != size:
-            raise DamagedBasketError(f"a basket of {branch.name} is damaged or cut off")
-        relocate_key(data, at, file.end + at)
-        branch.basket_positions[slot] = file.end + at
-    file.append(data)

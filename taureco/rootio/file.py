@@ -1,5 +1,6 @@
 """A ROOT file being written: keyed records, and the header and directory that index them."""
 
+import os
 import struct
 import time
 import uuid
@@ -50,6 +51,19 @@ class RootFile:
         self._stream.write(data)
         self.end += len(data)
         return position
+
+    def reserve(self, size: int) -> int:
+        """Leave room at the end for `write_at`, and return its position."""
+        self.end += size
+        self._stream.seek(self.end)
+        return self.end - size
+
+    def write_at(self, position: int, data: bytearray) -> None:
+        """Safe from any thread."""
+        rest = memoryview(data)
+        while rest:
+            written = os.pwrite(self._stream.fileno(), rest, position)
+            rest, position = rest[written:], position + written
 
     def record(
         self,

@@ -60,7 +60,7 @@ def simulate(
         podio_output(path, Path(output).name) as file,
         tqdm(total=sample.events, unit=" events", disable=None if progress else True) as bar,
     ):
-        file.parameters["String"]["taureco_simulate"] = [__version__, sample.model_dump_json()]
+        file.frames[0]["String"]["taureco_simulate"] = [__version__, sample.model_dump_json()]
         for batch in ordered_map(partial(simulate_batch, sample), starts, workers, processes=True):
             for events, contents in batch:
                 file.add(contents)

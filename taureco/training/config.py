@@ -142,7 +142,7 @@ def load_config(
     base: Mapping[str, Any] | None = None,
 ) -> Config:
     """`overrides` look like `network.width=96`. `base` stands in when no preset is named."""
-    from_file = _parse(Path(path).read_bytes(), str(path)) if path else {}
+    from_file = parse_yaml(Path(path).read_bytes(), str(path)) if path else {}
     preset = preset or from_file.get("preset")
     from_file.pop("preset", None)
     values = _merged(_preset(preset or "compact") if preset or base is None else base, from_file)
@@ -150,7 +150,7 @@ def load_config(
         key, equals, text = override.partition("=")
         if not equals:
             raise SettingsError(f"--set {override}: write it as KEY=VALUE")
-        change = _parse(f"value: {text}", f"--set {override}")["value"]
+        change = parse_yaml(f"value: {text}", f"--set {override}")["value"]
         for part in reversed(key.split(".")):
             change = {part: change}
         values = _merged(values, change)
@@ -160,7 +160,7 @@ def load_config(
 def _preset(name: str) -> dict[str, Any]:
     if name not in presets():
         raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(presets())}")
-    values = _parse((_PRESETS / f"{name}.yaml").read_bytes(), name)
+    values = parse_yaml((_PRESETS / f"{name}.yaml").read_bytes(), name)
     parent = values.pop("preset", None)
     return _merged(_preset(parent) if parent else {}, values) | {"name": name}
 
@@ -173,7 +173,7 @@ class _UniqueKeyLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def _parse(text: bytes | str, origin: str) -> dict[str, Any]:
+def parse_yaml(text: bytes | str, origin: str) -> dict[str, Any]:
     try:
         values = yaml.load(text, _UniqueKeyLoader) or {}
     except yaml.YAMLError as error:

@@ -80,6 +80,7 @@ class Sources:
         for number in rng.permutation(len(groups)):
             part, group = groups[number]
             waiting.append(self.selected(part.read(group)))
+            waiting[-1].jets.event = waiting[-1].jets.event + (int(number) << 40)  # keep files apart
             held, total = held + len(waiting[-1]), total + len(waiting[-1])
             if limit and total >= limit:
                 break

@@ -12,6 +12,7 @@ input:
       relative_charge@1, is_electron@1, is_muon@1, is_photon@1, is_neutral_hadron@1,
       is_unused_track@1, has_track@1, is_located@1,
       impact_x@1, impact_y@1, impact_ahead@1, dxy_size@1, dz_size@1, log_dxy_error@1,
+      log_curvature_error@1,
       has_cluster@1, log_cluster_ratio@1, cluster_excess@1, ecal_share@1, log_leakage@1,
     ]
   jet_features:

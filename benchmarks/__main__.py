@@ -1,0 +1,191 @@
+"""Measure each speed target beside its baseline, and print a Markdown table.
+
+python -m benchmarks DATA SCRATCH [GROUP...]
+
+DATA holds cld_fullsim/test, idea_delphes/test and formats. SCRATCH needs 20 GB.
+"""
+
+import os
+import re
+import sys
+import warnings
+from functools import cached_property
+from pathlib import Path
+
+import awkward as ak
+import numpy as np
+import torch
+
+from benchmarks.inputs import padded_paper_graph, paper_checkpoint, repeated
+from benchmarks.timing import CORES, best_time, command, taureco
+from taureco import Reconstructor
+from taureco.datasets.labelled import LabelledJets
+from taureco.edm4hep.file import EventFile
+from taureco.edm4hep.gather import gather
+from taureco.evaluation.samples import labelled_sample
+from taureco.model.batching import run_batched
+from taureco.model.loading import load_model
+from taureco.model.model import network_input
+from taureco.reco.frame import JetFrame
+from taureco.training.batches import Batches
+from taureco.training.config import load_config
+from taureco.training.losses import task_losses
+from taureco.training.networks.calibrated import Network
+from taureco_export import export
+from taureco_export.probes import probe_batch
+
+HITS = ("*Hit*", "*Collection*", "*Contributions*", "ECAL*", "HCAL*", "MUON*", "Relation*")
+
+
+def row(what, measured, ratio="", target=""):
+    print(f"| {what} | {measured} | {ratio} | {target} |", flush=True)
+
+
+class Benchmarks:
+    def __init__(self, data, scratch):
+        self.data, self.scratch, self.out = data, scratch, scratch / "out.root"
+        self.samples = {
+            f"{detector} {process}": sorted(data.glob(f"{folder}/test/{prefix}*.root"))
+            for detector, folder in (("CLD", "cld_fullsim"), ("IDEA", "idea_delphes"))
+            for process, prefix in (("tau pairs", "ztautau"), ("quarks", "zqq"), ("ZH", "zh"))
+        }
+
+    @cached_property
+    def padded_rates(self):
+        graph, definition = padded_paper_graph()
+        rates = {}
+        for size in (1, 4, 8, 16, 32, 64, 256):
+            batch, calls = probe_batch(definition, [20] * size), max(128 // size, 1)
+            rates[size] = size * calls / best_time(lambda b=batch, n=calls: [graph(b) for _ in range(n)])
+        row("B: the paper's network, padded to 20", f"{max(rates.values()):,.0f} jets/s; {rates[1]:,.0f} at batch 1")
+        return rates
+
+    def against_b(self, what, rate, target):
+        ratio = rate / max(self.padded_rates.values())
+        row(what, f"{rate:,.0f} jets/s", f"{ratio:.1f} × B", target)
+
+    def jets(self, definition, *samples):
+        paths = [path for sample in samples for path in self.samples[sample]]
+        labelled = LabelledJets.concatenate(list(labelled_sample(paths, definition, "test")))
+        return labelled.take(labelled.jets.lengths > 0)
+
+    def large(self, sample, events):
+        return repeated(self.samples[sample], events, self.scratch / f"{sample}-{events}.root")
+
+    def run(self, path, *options, out=None, **how):
+        out = out or self.out
+        usage = taureco("run", path, "-o", out, *options, remove=out, **how)
+        return usage, int(re.search(r"(\d+) jets", usage.output)[1])
+
+    def inference(self):
+        checkpoint = paper_checkpoint(self.scratch / "paper.ckpt")
+        models = {"default model": ("default", "60 × B")}
+        for name, int8, target in (("paper-size model", False, "4 × B"), ("paper-size model, int8", True, "8 × B")):
+            path = export(checkpoint, self.scratch / f"paper-{int8}.onnx", int8=int8, force=True)
+            models[name] = str(path), target
+        for name, (path, target) in models.items():
+            model = load_model(path, "cpu")
+            jets = self.jets(model.spec.jets, "CLD tau pairs", "CLD quarks").jets
+            inputs, _ = network_input(jets, JetFrame.of(jets), model.spec.input)
+            seconds = best_time(lambda m=model, i=inputs: run_batched(m.graph, i, m.batching))
+            self.against_b(f"Inference alone, {name}", len(jets) / seconds, target)
+        hps = load_model("hps")
+        jets = self.jets(hps.spec.jets, "CLD tau pairs", "CLD quarks").jets
+        row("HPS", f"{len(jets) / best_time(lambda: hps.predict(jets)):,.0f} jets/s", "", "100,000 jets/s")
+
+    def whole_runs(self):
+        for sample in self.samples:
+            events = 100_000 if "tau" in sample else 30_000
+            usage, jets = self.run(self.large(sample, events))
+            self.against_b(f"Whole run, {events:,} events, {sample}", jets / usage.seconds, "30 × B")
+
+    def scaling(self):
+        path = self.large("CLD tau pairs", 100_000)
+        one, two = self.run(path)[0], self.run(path, cores=2)[0]
+        row("Two cores", f"{two.seconds:.2f} s against {one.seconds:.2f} s", f"{one.seconds / two.seconds:.2f} ×", "1.7 ×")
+        huge = self.large("CLD tau pairs", 1_000_000)
+        more, _ = self.run(huge, repeats=1)
+        row("Peak memory, 100,000 and 1,000,000 events", f"{one.megabytes:.0f} MB and {more.megabytes:.0f} MB", "", "600 MB, flat")
+        row("Whole run, 1,000,000 CLD tau pair events", f"{1e6 / more.seconds:,.0f} events/s")
+        huge.unlink()
+        imports = command(sys.executable, "-c", "import uproot, fastjet, onnxruntime", repeats=7).seconds
+        single = self.run(self.large("CLD tau pairs", 1), repeats=7)[0].seconds
+        row("A one-event file", f"{single:.2f} s; the imports take {imports:.2f} s", f"{single / imports:.2f} ×", "at most 2 ×")
+
+    def official_files(self):
+        official = [self.data / "formats/cld_fullsim_Hbb_jettags.edm4hep.root"]
+        full = repeated(official, 1500, self.scratch / "official.root")
+        slim = repeated(official, 1500, self.scratch / "official-slim.root", HITS)
+        copy = command("cp", "--reflink=never", full, self.out, remove=self.out).seconds
+        kept = self.run(full)[0].seconds
+        size = full.stat().st_size / 1e6
+        row("Official CLD events with hits, kept", f"{size / kept:,.0f} MB/s; cp {size / copy:,.0f} MB/s", f"{copy / kept:.0%} of cp", "70%")
+        dropped = self.run(full, *(f"--drop={pattern}" for pattern in HITS))[0].seconds
+        plain = self.run(slim)[0].seconds
+        row("The same, hits dropped", f"{dropped:.2f} s; a slim file {plain:.2f} s", f"{dropped / plain:.2f} ×", "at most 1.3 ×")
+
+    def single_events(self):
+        reconstructor = Reconstructor(device="cpu", threads=1)
+        for sample in ("CLD tau pairs", "CLD quarks"):
+            with EventFile(self.samples[sample][0]) as file:
+                inputs = reconstructor.inputs(file.catalog)
+                events = [gather(file.chunk(entry, entry + 1), inputs) for entry in range(150)]
+            allowed = sum(reconstructor.process_events(e)[1].jets for e in events) / self.padded_rates[1]
+            seconds = best_time(lambda es=events: [reconstructor.reconstruct(e) for e in es])
+            row(f"One event a call, Python API, {sample}", f"{1e3 * seconds / 150:.2f} ms", f"{seconds / allowed:.2f} of B at batch 1", "0.1")
+
+    def formats(self):
+        parquet = self.scratch / "out.parquet"
+        usage, jets = self.run(self.large("CLD tau pairs", 100_000), out=parquet)
+        assert len(ak.from_parquet(parquet)) == 100_000
+        self.against_b("Whole run, Parquet output", jets / usage.seconds, "")
+        listing = self.scratch / "old.txt"
+        listing.write_text(f"{self.data / 'formats/delphes_winter2023.root'}\n" * 50)
+        usage, jets = self.run(listing)
+        self.against_b("Whole run, 50 winter2023 files of 100 events, converted", jets / usage.seconds, "")
+
+    def tools(self):
+        dataset, report = self.scratch / "dataset", self.scratch / "report"
+        path = self.large("CLD tau pairs", 100_000)
+        seconds = taureco("prepare", path, "-o", dataset, remove=dataset, repeats=1).seconds
+        row("`prepare`, CLD tau pairs", f"{1e5 / seconds:,.0f} events/s", "", "2,000 events/s")
+        seconds = taureco("evaluate", path, "-o", report, remove=report, repeats=1).seconds
+        row("`evaluate`, CLD tau pairs", f"{1e5 / seconds:,.0f} events/s")
+        for process, options in (("tautau", ("--vary", "--reuse", 5)), ("qq", ())):
+            usage = taureco("simulate", process, "-n", 20_000, *options, "-o", self.out, remove=self.out, repeats=1)
+            row(f"`simulate {' '.join(map(str, (process, *options)))}`", f"{2e4 / usage.seconds:,.0f} events/s")
+        model = self.scratch / "default.onnx"
+        row("`export default`", f"{taureco('export', 'default', '-o', model, remove=model, repeats=1).seconds:.1f} s")
+
+    def training(self):
+        torch.set_num_threads(1)
+        for preset, size in (("compact", 1024), ("multipartau", 256)):
+            config = load_config(preset, overrides=["reweight=none"])
+            labelled = self.jets(load_model("default").spec.jets, "CLD tau pairs", "CLD quarks")
+            rows = np.random.default_rng(0).permutation(len(labelled))[:size]
+            labelled = labelled.take(rows[labelled.jets.lengths[rows].argsort()])
+            batch, network = Batches(config, None).batch(labelled), Network(config)
+            inputs, _ = network_input(labelled.jets, JetFrame.of(labelled.jets), config.input)
+            padded = {n: torch.from_numpy(v) for n, v in inputs.padded(np.arange(size), 20).items()}
+
+            def step(forward, targets=batch.targets, config=config):
+                sum(task_losses(forward(), targets, config).values()).backward()
+
+            packed = best_time(lambda n=network, b=batch: step(lambda: n(b.layout(), b.inputs)))
+            wasteful = best_time(lambda n=network, p=padded: step(lambda: n.on_padded(p)))
+            row(f"Training step, {preset}", f"{size / packed:,.0f} jets/s; padded {size / wasteful:,.0f}", f"{wasteful / packed:.1f} ×", "3 ×")
+
+
+GROUPS = ("inference", "whole_runs", "scaling", "official_files", "single_events", "formats", "tools", "training")
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(GROUPS):
+        sys.exit(f"{__doc__}\nGROUP is one of {', '.join(GROUPS)}.")
+    warnings.simplefilter("ignore")
+    os.environ.pop("OMP_NUM_THREADS", None)
+    os.sched_setaffinity(0, CORES[:1])
+    Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)
+    benchmarks = Benchmarks(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve())
+    print("| One core, unless said | Measured | Ratio | Target |\n|---|---|---|---|")
+    for group in sys.argv[3:] or GROUPS:
+        getattr(benchmarks, group)()

@@ -1,0 +1,53 @@
+"""Large inputs, made by repeating small ones, and the paper-size networks."""
+
+from itertools import cycle
+
+import torch
+
+from taureco.edm4hep.carrying import Carrier
+from taureco.edm4hep.file import EventFile
+from taureco.edm4hep.keeping import Keeping
+from taureco.edm4hep.output import podio_output
+from taureco.model import devices
+from taureco.model.loading import as_graph, new_session
+from taureco.model.spec import Spec
+from taureco.training.checkpoint import Checkpoint, Header
+from taureco.training.config import load_config
+from taureco.training.networks.calibrated import Network
+from taureco_export.graph import Combined, trace
+from taureco_export.probes import probe_batch
+
+
+def repeated(paths, events, target, drop=()):
+    """Concatenate the files basket by basket, as hadd does, until there are that many events."""
+    if target.exists():
+        return target
+    files, done = [EventFile(path) for path in paths], 0
+    with podio_output(target, target.name) as output:
+        for file in cycle(files):
+            carrier, count = Carrier(file, Keeping(drop=drop)), min(file.size, events - done)
+            carrier.move(output, carrier.begin(output, 0, count, done == 0, False))
+            carrier.convert(output, 0, count)
+            done += count
+            if done == events:
+                return target
+
+
+def paper_checkpoint(target):
+    """MultiParTau with random weights, which run as fast as trained ones."""
+    config = load_config("multipartau")
+    spec = Spec(name=config.name, input=config.input, outputs=config.outputs)
+    Checkpoint(Header(config=config, spec=spec), Network(config)).save(target)
+    return target
+
+
+def padded_paper_graph():
+    """MultiParTau as its authors run it: one pass through the shared class blocks per task."""
+    config = load_config("multipartau", overrides=["network.shared_class_blocks=false"])
+    network = Network(config)
+    for stack in network.core.stacks:
+        stack.blocks, stack.norm = network.core.stacks[0].blocks, network.core.stacks[0].norm
+    example = probe_batch(config.input, [20, 3])
+    with torch.no_grad():
+        graph = trace(Combined([network], list(example), config.outputs.names), example)
+    return as_graph(new_session(graph.SerializeToString(), [devices.CPU])), config.input

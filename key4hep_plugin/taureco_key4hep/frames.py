@@ -1,0 +1,100 @@
+"""Taus for podio frames or collections, in your own event loop or algorithm."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+from taureco.edm4hep import schema
+from taureco.edm4hep.catalog import Catalog, Chunk, Collection
+from taureco.edm4hep.discovery import Inputs
+from taureco.edm4hep.gather import DANGLING_CLUSTERS, DANGLING_TRACKS
+from taureco.errors import InputError
+from taureco.ragged import Rows
+from taureco.reconstructor import Reconstructor
+from taureco.summary import Summary
+from taureco_key4hep.glue import declare
+from taureco_key4hep.tables import flattened, read_rows
+
+cpp = declare("collections.h")
+
+import edm4hep  # noqa: E402 (declare explains a missing stack)
+
+_CLASSES = {
+    schema.PARTICLE: edm4hep.ReconstructedParticleCollection,
+    schema.PARTICLE_ID: edm4hep.ParticleIDCollection,
+    schema.TRUTH_LINK: edm4hep.RecoMCParticleLinkCollection,
+}
+
+
+class TauFinder:
+    """The options are those of `taureco.Reconstructor`.
+
+    Tracks or clusters that the particles point to must be there too, unless `allow_missing`.
+    """
+
+    def __init__(self, model: str | os.PathLike[str] = "default", allow_missing: bool = False, **options: Any) -> None:
+        self.reconstructor = Reconstructor(model, **options)
+        self.summary = Summary()
+        self._allow_missing = allow_missing
+        self._known: dict[str, Collection] = {}
+        self._plan = lru_cache(maxsize=64)(self._make_plan)
+
+    def find(self, event: Any) -> dict[str, Any]:
+        """New EDM4hep collections by name, for a `podio.Frame` or a dict of collections."""
+        names = tuple(event if isinstance(event, Mapping) else event.getAvailableCollections())
+        for name in set(names).difference(self._known):
+            found = event.get(name)
+            self._known[name] = Collection.new(name, str(found.getTypeName().data()), found.isSubsetCollection())
+        catalog, inputs, needed = self._plan(names)
+        source = cpp.Event()
+        for collection in needed:
+            source.add(collection.id, event.get(collection.name))
+
+        @cache
+        def table(name: str, part: str) -> Rows:
+            return read_rows(source, catalog[name], part)
+
+        def read(name: str, part: str, _: Sequence[str]) -> Rows:
+            return table(name, part)
+
+        contents, summary = self.reconstructor.process(Chunk(1, catalog, read), inputs)
+        for missing in (DANGLING_TRACKS, DANGLING_CLUSTERS):
+            if summary.oddities[missing] and not self._allow_missing:
+                raise InputError(
+                    f"{inputs.particles} has {missing}; read that collection too (see "
+                    "IOSvc.CollectionNames), or accept worse taus with AllowMissing"
+                )
+        self.summary.add(summary)
+
+        made = {}
+        for content in contents:
+            made[content.collection.name] = target = _CLASSES[content.collection.type]()
+            if content.collection.is_subset:
+                target.setSubsetCollection()
+            count, values = flattened(content)
+            if count:
+                source.write(target, count, values)
+            source.add(content.collection.id, target)
+        return made
+
+    def add_to(self, frame: Any) -> None:
+        """Put the taus into the frame."""
+        for name, collection in self.find(frame).items():
+            frame.put(collection, name)
+
+    def add_metadata_to(self, frame: Any) -> None:
+        """Put the ParticleID metadata and the provenance into a `metadata` frame."""
+        for parameters in self.reconstructor.metadata().values():
+            for name, values in parameters.items():
+                frame.put_parameter(name, values)
+
+    def _make_plan(self, names: tuple[str, ...]) -> tuple[Catalog, Inputs, list[Collection]]:
+        catalog = Catalog(self._known[name] for name in names)
+        try:
+            self.reconstructor.names.check_free(catalog)
+            inputs = self.reconstructor.inputs(catalog)
+        except InputError as error:
+            raise InputError(f"the event {error}") from error
+        related, named = (schema.PARTICLE, schema.TRACK, schema.CLUSTER), (inputs.vertices, inputs.generated)
+        return catalog, inputs, [c for c in catalog.values() if c.type in related or c.name in named]

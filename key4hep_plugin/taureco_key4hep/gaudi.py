@@ -1,0 +1,157 @@
+"""The Gaudi algorithm. Add `TauReco()` to the `TopAlg` list of an options file."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from taureco.edm4hep.discovery import AUTOMATIC
+from taureco.edm4hep.tau_collections import OutputNames
+from taureco.errors import OutputError, TaurecoError
+from taureco.settings import Settings
+from taureco_key4hep.frames import TauFinder
+from taureco_key4hep.glue import declare
+
+cpp = declare("store.h", "GaudiPython", "k4FWCore")
+
+import ROOT  # noqa: E402 (declare explains a missing stack)
+from GaudiKernel.Configurable import ConfigurableAlgorithm  # noqa: E402
+from GaudiPython import FAILURE, SUCCESS, PyAlgorithm  # noqa: E402
+
+# Property name: the setting. Gaudi has its own threads, and its own use for `Name`.
+_SETTINGS = {
+    "Output" if name == "name" else name.title().replace("_", "").replace("Mc", "MC"): name
+    for name in Settings.model_fields
+    if name != "threads"
+}
+
+
+def _default(setting: str) -> Any:
+    value = Settings.model_fields[setting].default
+    return "" if value is None else list(value) if isinstance(value, tuple) else value
+
+
+class Event:
+    """Gaudi's event store, with the methods of a `podio.Frame`."""
+
+    def __init__(self, store: Any) -> None:
+        self._store = store
+
+    def getAvailableCollections(self) -> list[str]:
+        return str(cpp.names(self._store)).split("/")[1:]
+
+    def get(self, name: str) -> Any:
+        collection = cpp.get(self._store, name)
+        if not ROOT.addressof(collection):
+            raise KeyError(f"the event has no collection {name}")
+        return collection
+
+    def put(self, collection: Any, name: str) -> None:
+        """The collection is empty afterwards."""
+        if not cpp.put[type(collection)](self._store, name, collection):
+            raise OutputError(f"the event already has a collection {name}; choose another Output")
+
+
+class TauAlgorithm:
+    """What the job does. Subclass it, and name the subclass as a `TauReco`'s `Algorithm`."""
+
+    def __init__(self, configurable: "TauReco") -> None:
+        self.configurable = configurable
+        values = {setting: configurable.getProp(name) for name, setting in _SETTINGS.items()}
+        options = {setting: value for setting, value in values.items() if value != ""}
+        self.finder = TauFinder(allow_missing=configurable.getProp("AllowMissing"), **options)
+        metadata = self.finder.reconstructor.metadata()
+        for kind, item in (("Int", "int"), ("String", "std::string")):
+            for name, listed in metadata[kind].items():
+                cpp.put_metadata[item](name, ROOT.std.vector[item](listed))
+
+    def execute(self, event: Event) -> None:
+        self.finder.add_to(event)
+
+    def finalize(self) -> None:
+        summary = self.finder.summary
+        for line in (summary.report()[0], *summary.notes()):
+            print(f"{self.configurable.name()}: {line}", flush=True)
+
+
+class _Bridge(PyAlgorithm):
+    """An exception that reached Gaudi would lose the events that are already done."""
+
+    def __init__(self, configurable: "TauReco") -> None:
+        super().__init__(configurable.name())
+        self._configurable = configurable
+        self._algorithm: Any = None
+
+    def _guarded(self, step: Callable[[], None]) -> Any:
+        try:
+            step()
+        except TaurecoError as error:
+            message = str(error)
+            for name, setting in _SETTINGS.items():
+                message = message.replace(f"--{setting.replace('_', '-')}", name)
+            print(f"{self._configurable.name()}: ERROR: {message}", file=sys.stderr, flush=True)
+        except BaseException:
+            traceback.print_exc()
+        else:
+            return SUCCESS
+        return FAILURE
+
+    def initialize(self) -> Any:
+        def create() -> None:
+            self._event = Event(self.evtSvc().get())
+            self._algorithm = self._configurable.Algorithm(self._configurable)
+
+        return self._guarded(create)
+
+    def execute(self) -> Any:
+        return self._guarded(lambda: self._algorithm.execute(self._event))
+
+    def finalize(self) -> Any:
+        return self._guarded(self._algorithm.finalize) if self._algorithm else SUCCESS
+
+    # PyAlgorithm's own versions return a value that Gaudi cannot convert.
+    def start(self) -> Any:
+        return SUCCESS
+
+    def stop(self) -> Any:
+        return SUCCESS
+
+
+_bridges: dict[str, _Bridge] = {}  # a bridge unregisters itself when it is collected
+
+
+class TauReco(ConfigurableAlgorithm):
+    """The configurable. Its properties are the options of `taureco run`."""
+
+    Algorithm: ClassVar[type[TauAlgorithm]] = TauAlgorithm
+    __slots__ = {  # noqa: RUF023
+        **{name: _default(setting) for name, setting in _SETTINGS.items()},
+        "AllowMissing": False,
+        "OutputLevel": 0,
+    }
+    _propertyDocDct: ClassVar[dict[str, Any]] = {
+        **{name: Settings.model_fields[setting].description for name, setting in _SETTINGS.items()},
+        "AllowMissing": "Go on without the particles' tracks or clusters",
+        "OutputLevel": "Gaudi's output level",
+    }
+
+    def __init__(self, name: str = "TauReco", **properties: Any) -> None:
+        super().__init__(name)
+        for key, value in properties.items():
+            setattr(self, key, value)
+        if name not in _bridges:
+            _bridges[name] = _Bridge(self)
+
+    def getDlls(self) -> None:
+        return None
+
+    def getType(self) -> str:
+        return "PyAlgorithm"
+
+    def getValuedProperties(self) -> dict[str, Any]:
+        """Adds what the multithreaded scheduler needs to order the algorithms."""
+        named = [self.getProp(name) for name in ("Particles", "Tracks", "Vertices", "Jets", "MCParticles")]
+        needs = {*named, *self.getProp("Exclude")} - {"", AUTOMATIC}
+        makes = set(OutputNames(self.getProp("Output"), self.getProp("Truth")).all)
+        dependencies = {"ExtraOutputs": makes} | ({"ExtraInputs": needs} if needs else {})
+        return super().getValuedProperties() | dependencies

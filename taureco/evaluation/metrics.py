@@ -1,0 +1,116 @@
+"""The papers' figures of merit."""
+
+from typing import Any
+
+import numpy as np
+
+from taureco.evaluation.intervals import count_per, rate, resampled
+from taureco.evaluation.outcomes import Outcomes, TauOutcomes
+from taureco.model.spec import Spec
+from taureco.ragged import Array
+from taureco.reco import geometry
+from taureco.reco.truth import DECAY_MODES
+
+REFERENCE_EFFICIENCY = 0.8
+FIXED_EFFICIENCIES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+def threshold_for(scores: Array, efficiency: float) -> float:
+    """The highest cut that keeps at least that share, if there are candidates enough."""
+    place = int(np.floor(round(1 - efficiency, 9) * (len(scores) - 1)))
+    return float(max(np.partition(scores, place)[place], 0))
+
+
+def confusion(true_mode: Array, mode: Array) -> Array:
+    """Counts by true mode (rows) and predicted one; a last column counts lost taus."""
+    size = len(DECAY_MODES)
+    column = np.where(mode < 0, size, DECAY_MODES.searchsorted(mode))
+    cells = DECAY_MODES.searchsorted(true_mode) * (size + 1) + column
+    return np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
+
+
+def f1_scores(true_mode: Array, mode: Array) -> Array:
+    """For each mode, and last their mean weighted by the true modes."""
+    counts = confusion(true_mode, mode)
+    true, predicted = counts.sum(axis=1), counts.sum(axis=0)[:-1]
+    scores = 2 * counts.diagonal() / np.maximum(true + predicted, 1)
+    return np.append(scores, scores @ true / true.sum())
+
+
+def resolution(ratio: Array) -> float:
+    """The interquartile range over the median."""
+    low, median, high = np.percentile(ratio, [25, 50, 75])
+    return (high - low) / median
+
+
+def kinematics(true: Array, found: Array) -> dict[str, Any]:
+    ratio = geometry.pt(found) / geometry.pt(true)
+    return {
+        "pt_response": resampled(np.median, ratio),
+        "pt_resolution": resampled(resolution, ratio),
+        "pt_off_by_10_percent": rate(np.abs(ratio - 1) > 0.1),
+        "median_delta_r": resampled(np.median, geometry.delta_r(found, true)),
+        "mean_mass_error_gev": resampled(np.mean, np.abs(geometry.mass(found) - geometry.mass(true))),
+    }
+
+
+def efficiencies(taus: TauOutcomes, threshold: float) -> dict[str, Any]:
+    passing, is_soft = taus.score >= threshold, taus.true_p4[:, 3] < 10
+    groups = {"all": np.ones(len(passing), bool), "below_10_gev": is_soft, "above_10_gev": ~is_soft}
+    groups |= {f"mode_{mode}": taus.true_mode == mode for mode in DECAY_MODES}
+    return {name: rate(passing[group]) for name, group in groups.items()}
+
+
+def fake_rates(outcomes: Outcomes, threshold: float) -> dict[str, Any]:
+    passing = outcomes.fakes.score >= threshold
+    return {
+        "per_event": count_per(int(passing.sum()), outcomes.events),
+        "per_candidate": rate(passing),
+        "per_candidate_above_10_gev": rate(passing[outcomes.fakes.p4[:, 3] >= 10]),
+    }
+
+
+def calibration(taus: TauOutcomes) -> dict[str, Any]:
+    """What the model claims, beside what happens."""
+    pt_off = np.abs(geometry.pt(taus.p4) - geometry.pt(taus.true_p4))
+    return {
+        "mode_claimed_right": resampled(np.mean, taus.mode_confidence),
+        "mode_right": rate(taus.mode == taus.true_mode),
+        "charge_claimed_right": resampled(np.mean, taus.charge_confidence),
+        "charge_right": rate(taus.charge == taus.true_charge),
+        "pt_within_error": rate((pt_off < taus.pt_error)[taus.pt_error > 0]),
+    }
+
+
+def metrics(spec: Spec, samples: dict[str, Outcomes]) -> dict[str, Any]:
+    """`samples` has a signal, and may have a background and another signal."""
+    signal = samples["signal"]
+    taus, background = signal.taus, samples.get("background", signal)
+    found, threshold = taus.take(taus.is_found), threshold_for(taus.score, REFERENCE_EFFICIENCY)
+
+    def f1(place: int) -> Any:
+        return resampled(lambda *modes: f1_scores(*modes)[place], taus.true_mode, taus.mode)
+
+    def at(cut: float) -> dict[str, Any]:
+        return {"threshold": cut, "efficiency": rate(taus.score >= cut), **fake_rates(background, cut)}
+
+    result = {
+        "sources": spec.sources(),
+        "true_taus": len(taus),
+        "matched": rate(taus.is_found),
+        "f1_weighted": f1(-1),
+        "f1": {str(mode): f1(place) for place, mode in enumerate(DECAY_MODES)},
+        "confusion": confusion(taus.true_mode, taus.mode).tolist(),
+        "wrong_charge": rate(taus.charge != taus.true_charge),
+        **kinematics(found.true_p4, found.p4),
+        "plain_jet": kinematics(found.true_p4, found.jet_p4),
+        "calibration": calibration(found),
+        "efficiency": efficiencies(taus, threshold),
+        "signal_fakes": fake_rates(signal, threshold),
+        "jet_fakes": fake_rates(background, threshold),
+        "fixed_efficiencies": {str(e): at(threshold_for(taus.score, e)) for e in FIXED_EFFICIENCIES},
+        "working_points": {name: at(point.threshold) for name, point in spec.working_points.items()},
+    }
+    if "other_signal" in samples:
+        result["other_signal_efficiency"] = efficiencies(samples["other_signal"].taus, threshold)
+    return result

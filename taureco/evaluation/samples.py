@@ -1,0 +1,47 @@
+"""Jets with their truth, from datasets or straight from event files."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from taureco.atomic import PathLike
+from taureco.datasets.labelled import LabelledJets, labelled_jets
+from taureco.datasets.reading import Dataset, split_file
+from taureco.edm4hep.discovery import AUTOMATIC, Inputs
+from taureco.edm4hep.file import EventFile
+from taureco.edm4hep.gather import gather
+from taureco.errors import InputError
+from taureco.events import Events
+from taureco.paths import expand_inputs
+from taureco.reco.definitions import JetDefinition
+
+
+def is_dataset(path: str) -> bool:
+    return Path(path).is_dir() or path.endswith(".parquet")
+
+
+def open_dataset(path: str, definition: JetDefinition, split: str) -> Dataset:
+    """A folder stands for that split of it."""
+    dataset = Dataset(split_file(path, split) if Path(path).is_dir() else path)
+    # A wider halo than the model's does no harm.
+    fitting = dataset.definition.model_copy(update={"halo": min(dataset.definition.halo, definition.halo)})
+    if fitting != definition:
+        raise InputError(
+            f"{path}: its jets are not defined as the model's are; prepare it with --conventions "
+            f"{definition.conventions.partition('@')[0]} --radius {definition.radius} --halo {definition.halo}"
+        )
+    return dataset
+
+
+def events_with_truth(path: str, definition: JetDefinition) -> Iterator[Events]:
+    with EventFile(path) as file, file.naming():
+        inputs = Inputs(generated=AUTOMATIC).for_jets(definition).resolved(file.catalog)
+        for entries in file.ranges(inputs.particles, 0, file.size):
+            yield gather(file.chunk(*entries), inputs)
+
+
+def labelled_sample(paths: Sequence[PathLike], definition: JetDefinition, split: str) -> Iterator[LabelledJets]:
+    for path in expand_inputs(paths):
+        if is_dataset(path):
+            yield from open_dataset(path, definition, split)
+        else:
+            yield from (labelled_jets(events, definition) for events in events_with_truth(path, definition))

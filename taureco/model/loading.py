@@ -1,0 +1,100 @@
+"""Load a model onto a device, and check that it computes there what it did at export."""
+
+import hashlib
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from taureco.errors import DeviceError, ModelError, TaurecoWarning, first_line
+from taureco.model import devices
+from taureco.model.batching import CPU_BATCHING, GPU_BATCHING, Graph
+from taureco.model.bundled import BUNDLED, NAMED_MODELS
+from taureco.model.model import Model
+from taureco.model.spec import METADATA_KEY, Reference, parse_spec
+from taureco.ragged import Array
+
+
+def load_model(name: str, device: str = "auto") -> Model:
+    path = BUNDLED / NAMED_MODELS[name] if name in NAMED_MODELS else Path(name)
+    if not path.is_file():
+        raise ModelError(f"{name}: no such model; give an .onnx file or one of {', '.join(NAMED_MODELS)}")
+    content = path.read_bytes()
+    digest = hashlib.sha256(content).hexdigest()
+    if name in NAMED_MODELS and path.suffix == ".json":
+        if device.startswith("cuda"):
+            raise DeviceError(f"{name} has no network and runs on the CPU; leave out --device")
+        return Model(parse_spec(content, name), digest=digest)
+
+    try:
+        session = new_session(content, [devices.CPU])
+    except Exception as error:
+        remedy = "export it with taureco export" if path.suffix in (".pt", ".ckpt") else "check the file"
+        raise ModelError(f"{name}: is not a usable ONNX model ({first_line(error)}); {remedy}") from error
+    text = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
+    if text is None:
+        raise ModelError(f"{name}: has no taureco spec inside; use a file from taureco export")
+    spec = parse_spec(text, name)
+    if spec.reference is None:
+        raise ModelError(f"{name}: has no reference inputs; export it again")
+
+    number = int(device.partition(":")[2] or 0)
+    obstacle = None if device == "cpu" else devices.gpu_obstacle(number)
+    if device != "cpu" and obstacle is None:
+        try:
+            graph = _on_gpu(content, number, spec.reference)
+            return Model(spec, graph, GPU_BATCHING, f"cuda:{number}", digest)
+        except Exception as error:
+            obstacle = first_line(error)
+    if device.startswith("cuda"):
+        raise DeviceError(f"cannot use {device}: {obstacle}")
+    if obstacle and devices.gpu_count():
+        warnings.warn(f"running on the CPU, although there is a GPU: {obstacle}", TaurecoWarning, 2)
+    graph = as_graph(session)
+    if problem := disagreement(graph, spec.reference):
+        raise ModelError(f"{name}: {problem}; export it again, or use another onnxruntime version")
+    return Model(spec, graph, CPU_BATCHING, "cpu", digest)
+
+
+def new_session(content: bytes, providers: list[Any]) -> Any:
+    """One thread a call: chunks of events run side by side, which scales far better."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_mem_pattern = False  # it would plan anew for every shape
+    options.log_severity_level = 4  # failures arrive as exceptions
+    return onnxruntime.InferenceSession(content, options, providers)
+
+
+def as_graph(session: Any) -> Graph:
+    names = [output.name for output in session.get_outputs()]
+
+    def graph(inputs: dict[str, Array]) -> dict[str, Array]:
+        return dict(zip(names, session.run(names, inputs)))
+
+    return graph
+
+
+def _on_gpu(content: bytes, number: int, reference: Reference) -> Graph:
+    if hasattr(onnxruntime, "preload_dlls"):  # finds the libraries of the [cuda] extra
+        onnxruntime.preload_dlls()
+    # TF32 would round momenta to three digits.
+    session = new_session(content, [(devices.CUDA, {"device_id": number, "use_tf32": 0}), devices.CPU])
+    session.disable_fallback()
+    if session.get_providers()[0] != devices.CUDA:
+        raise DeviceError('onnxruntime could not start CUDA; run: pip install ".[cuda]"')
+    graph = as_graph(session)
+    if problem := disagreement(graph, reference):
+        raise DeviceError(f"on this GPU, {problem}; use --device cpu")
+    return graph
+
+
+def disagreement(graph: Graph, reference: Reference) -> str | None:
+    found = graph({name: tensor.array() for name, tensor in reference.inputs.items()})
+    for name, tensor in reference.outputs.items():
+        expected, tolerance = tensor.array(), reference.tolerance
+        if not np.allclose(found[name], expected, rtol=tolerance, atol=tolerance):
+            largest = np.abs(found[name] - expected).max()
+            return f"the {name} output is off by {largest:.2g} on the model's reference inputs"
+    return None

@@ -1,0 +1,72 @@
+"""The options that the command line, the Python API and Gaudi share."""
+
+import os
+from typing import Any, Literal
+
+from pydantic import Field, PositiveInt, field_validator
+
+from taureco.edm4hep.discovery import AUTOMATIC, Inputs
+from taureco.frozen import Frozen
+from taureco.reco.definitions import BeamSpot
+
+
+class Settings(Frozen):
+    model: str = Field("default", description="An ONNX file, or default, hps or baseline")
+    working_point: Literal["loose", "medium", "tight", "none"] = Field(
+        "loose", description="loose, medium or tight; none keeps every jet"
+    )
+    device: str = Field("auto", description="auto, cpu or cuda[:N]")
+    threads: PositiveInt | None = None
+    name: str = Field("Taus", description="Name of the tau collection")
+    particles: str = Field(AUTOMATIC, description="Input particle collection")
+    tracks: str | None = Field(None, description="Take the particles' tracks from this collection")
+    vertices: str | None = Field(None, description="Use this primary vertex instead of fitting one")
+    jets: str | None = Field(None, description="Use these jets instead of clustering")
+    exclude: tuple[str, ...] = Field((), description="Remove these collections' particles first")
+    beam_spot: BeamSpot | None = Field(None, description="Sizes in mm, then optionally the centre")
+    truth: bool = Field(False, description="Add links to generator taus, and their properties")
+    mc_particles: str = Field(AUTOMATIC, description="Generator particle collection")
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _path_as_text(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value
+
+    @field_validator("beam_spot", mode="before")
+    @classmethod
+    def _from_numbers(cls, value: Any) -> Any:
+        numbers = value.split(",") if isinstance(value, str) else value
+        if not isinstance(numbers, list | tuple):
+            return value
+        if len(numbers) not in (3, 6):
+            raise ValueError("give three sizes in mm, then optionally the three coordinates of the centre")
+        return {"size": numbers[:3], "centre": numbers[3:] or (0, 0, 0)}
+
+    @field_validator("name")
+    @classmethod
+    def _is_identifier(cls, value: str) -> str:
+        if not (value.isascii() and value.isidentifier() and value[0].isalpha()):
+            raise ValueError("use letters, digits and underscores, starting with a letter")
+        return value
+
+    @field_validator("device")
+    @classmethod
+    def _is_device(cls, value: str) -> str:
+        kind, colon, number = value.partition(":")
+        if value not in ("auto", "cpu", "cuda") and not (kind == "cuda" and colon and number.isdecimal()):
+            raise ValueError("use auto, cpu, cuda or cuda:N")
+        return value
+
+    @property
+    def inputs(self) -> Inputs:
+        generated = self.mc_particles if self.truth else None
+        return Inputs(self.particles, self.tracks, self.vertices, self.jets, self.exclude, generated)
+
+    def recorded(self) -> str:
+        """Those that affect the result, as JSON. The model is recorded by its hash."""
+        return self.model_dump_json(exclude={"model", "device", "threads"})

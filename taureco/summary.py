@@ -1,0 +1,61 @@
+"""What a run counted, and how it is told to the user."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from taureco.reco.flags import MEANINGS, Flag
+
+_MODE_NAMES = {0: "h", 1: "h+pi0", 2: "h+2pi0", 10: "3h", 11: "3h+pi0", 15: "rare"}
+_MOST_NAMES = 12
+
+
+@dataclass
+class Summary:
+    events: int = 0
+    jets: int = 0
+    taus_by_mode: Counter[int] = field(default_factory=Counter)
+    outside_domain: Counter[Flag] = field(default_factory=Counter)  # of all jets, passing or not
+    oddities: Counter[str] = field(default_factory=Counter)
+    not_carried: list[str] = field(default_factory=list)
+    model: str = ""
+    device: str = ""
+    seconds: float = 0
+
+    @property
+    def taus(self) -> int:
+        return self.taus_by_mode.total()
+
+    def add(self, other: "Summary") -> None:
+        self.events += other.events
+        self.jets += other.jets
+        self.taus_by_mode += other.taus_by_mode
+        self.outside_domain += other.outside_domain
+        self.oddities += other.oddities
+        self.not_carried += [name for name in other.not_carried if name not in self.not_carried]
+        self.model, self.device = other.model or self.model, other.device or self.device
+
+    def report(self) -> list[str]:
+        modes = ", ".join(f"{name} {self.taus_by_mode[mode]}" for mode, name in _MODE_NAMES.items())
+        seconds = max(self.seconds, 1e-9)
+        return [
+            f"{self.events} events, {self.jets} jets, {self.taus} taus ({modes})",
+            f"model {self.model} on {self.device}: {self.seconds:.2f} s, "
+            f"{self.events / seconds:.0f} events/s, {self.jets / seconds:.0f} jets/s",
+        ]
+
+    def notes(self) -> list[str]:
+        lines = [
+            f"{count} of {self.jets} jets are outside the training domain (flag {flag.value}): {MEANINGS[flag]}"
+            for flag, count in sorted(self.outside_domain.items())
+        ]
+        lines += [f"{count} {what}" for what, count in sorted(self.oddities.items())]
+        if self.not_carried:
+            more = len(self.not_carried) - _MOST_NAMES
+            ending = f" and {more} more, listed in the output's metadata" if more > 0 else ""
+            lines.append(f"could not be carried over: {', '.join(self.not_carried[:_MOST_NAMES])}{ending}")
+        return lines
+
+    @property
+    def is_suspicious(self) -> bool:
+        """Whether more jets are flagged than the tails of an ordinary sample explain."""
+        return max(self.outside_domain.values(), default=0) > 0.02 * self.jets + 1
