@@ -47,7 +47,7 @@ def test_without_tracks_charged_jets_are_flagged(tmp_path):
     edit = Editable()
     del edit[TRACKS]
     taus, summary = run(edit, tmp_path)
-    assert ak.all((taus.flags & Flag.NO_TRACK > 0) == (taus.leading.p > 0))
+    assert ak.all((taus.flags & Flag.NO_TRACK.value > 0) == (taus.leading.p > 0))
     assert summary.outside_domain[Flag.NO_TRACK] > 70
     assert summary.is_suspicious
 
@@ -75,7 +75,7 @@ def test_input_outside_the_domain_is_flagged_and_warned_of(name, part, members, 
         edit.column(name, member, part)[:] *= factor
     with pytest.warns(taureco.TaurecoWarning, match="outside the training domain"):
         taus, summary = run(edit, tmp_path)
-    assert summary.outside_domain[flag] == ak.sum(taus.flags & flag > 0) > 20
+    assert summary.outside_domain[flag] == ak.sum(taus.flags & flag.value > 0) > 20
 
 
 def test_the_stored_energy_is_ignored_and_a_negative_mass_is_zero(tmp_path, example_taus):

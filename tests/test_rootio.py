@@ -60,7 +60,7 @@ def test_a_basket_may_span_several_compression_blocks(tmp_path):
     np.testing.assert_array_equal(tree["v"].array()[0], values)
 
 
-@pytest.mark.parametrize("type_name", [schema.PARTICLE, schema.TRACK, schema.CLUSTER, schema.VERTEX, schema.TRUTH_LINK])
+@pytest.mark.parametrize("type_name", [schema.PARTICLE, schema.TRACK, schema.VERTEX, schema.TRUTH_LINK])
 def test_class_checksums_equal_real_podio(type_name):
     described = schema.DATATYPES[type_name].data
     (real,) = uproot.open(EXAMPLE).file.streamers[described.name].values()

@@ -105,6 +105,9 @@ def _depth(blocks: Weights) -> int:
 
 def _translate(theirs: Weights) -> tuple[dict[str, Any], Weights]:
     """The architecture that the shapes imply, and the weights under our names."""
+    if binary := _matrices(_under(theirs, "binary_head.")):  # SingleParTau's tagging or charge
+        name = _TASKS["identity" if len(binary[-1][1]) == 2 else "charge"][0]
+        theirs = theirs | _prefixed(f"{name}.", _under(theirs, "binary_head."))
     tasks = [task for task, (head, _) in _TASKS.items() if _under(theirs, f"{head}.")]
     if not tasks:
         raise KeyError("task head")

@@ -108,7 +108,6 @@ def _from_statistics(mean: Array, spread: Array) -> dict[str, str]:
         found["impact"] = "error" if (mean[_SECOND] < -100 * filled).all() else "significance"
     elif (mean[_IMPACT] >= 0).all():
         found["trackless"] = "zero"
-        ratio = mean[_SECOND] / mean[_IMPACT].clip(1e-9)
-        if (ratio > 3).all() or (ratio < 0.7).all():
-            found["impact"] = "significance" if ratio[0] > 3 else "error"
+        if (mean[_SECOND] > 3 * mean[_IMPACT]).all():
+            found["impact"] = "significance"
     return found

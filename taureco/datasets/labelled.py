@@ -52,7 +52,7 @@ class LabelledJets:
         return self.labels.decay_mode == NO_MODE
 
     def in_authors_selection(self) -> "LabelledJets":
-        """Their lepton-free jets within the acceptance; a tau's fragments are signal too."""
+        """Their lepton-free jets within the acceptance, labelled by their matching."""
         labels = self.labels
         inside = accepted(self.jets.p4) & accepted(labels.gen_jet_p4)
         chosen = self.take((labels.paper_class >= 0) & inside)

@@ -11,9 +11,9 @@ from taureco.model.model import Model
 from taureco.model.spec import NOMINAL_EFFICIENCIES, WorkingPoint
 
 
-def measure_working_points(model: Model, sample: Iterable[LabelledJets], selection: str = "inclusive") -> dict[str, WorkingPoint]:
+def measure_working_points(model: Model, sample: Iterable[LabelledJets]) -> dict[str, WorkingPoint]:
     """An efficiency that is out of reach gets the loosest cut that still rejects a score of zero."""
-    outcomes = compare(model, sample, selection)
+    outcomes = compare(model, sample, "authors" if model.spec.rejects_leptons else "inclusive")
     taus, others = outcomes.taus.score, outcomes.fakes.score
     if not (taus > 0).any():
         return {}

@@ -6,7 +6,7 @@ from typing import Final
 import numpy as np
 
 from taureco.events import Generated
-from taureco.ragged import Array, Table, best_by, lookup, members, offsets_from_owners, sum_by
+from taureco.ragged import Array, Table, best_by, lookup, mask_of, members, offsets_from_owners, sum_by
 from taureco.reco import geometry
 from taureco.reco.clustering import cluster
 from taureco.reco.definitions import JetDefinition
@@ -159,7 +159,9 @@ def _as_authors(
     tau_of_gen_jet[gen_jet_of_tau] = np.arange(len(taus))
     tau_of_gen_jet[-1] = -1
     gen_jet = _nearest_in_eta_phi(event, p4, gen_event, gen_p4)
-    tau = tau_of_gen_jet[gen_jet]
+    # In their files, only the first of the jets that share a generator jet gets its tau.
+    is_first = mask_of(np.unique(gen_jet, return_index=True)[1], len(gen_jet))
+    tau = np.where(is_first, tau_of_gen_jet[gen_jet], -1)
 
     # They sort files into signal and background; here an event is signal if it has a prompt tau.
     from_decay = np.zeros(len(code), bool)

@@ -151,6 +151,6 @@ def _calibrated(best: Checkpoint, sources: Sources, batches: Batches) -> Checkpo
     fit_temperatures(best.network, batches.validation(parts), config)
     if config.outputs.identity:
         sample = sources.buffers(parts, np.random.default_rng(0), False, config.validation_jets)
-        points = measure_working_points(Model(spec, best.network.graph), sample, config.selection)
+        points = measure_working_points(Model(spec, best.network.graph), sample)
         spec = spec.model_copy(update={"working_points": points})
     return Checkpoint(Header(config=config, spec=spec), best.network)

@@ -1,0 +1,57 @@
+"""ROOT itself reads the outputs; it needs no EDM4hep dictionaries for that."""
+
+import shutil
+import subprocess
+
+import awkward as ak
+import pytest
+from helpers import EXAMPLE, MIXED, REPOSITORY, RNTUPLE, ZH, Editable, assert_same_taus
+
+import taureco
+
+pytestmark = pytest.mark.skipif(not shutil.which("hadd"), reason="ROOT is not installed")
+
+READ_ALL = """
+void read(const char* path) {
+  TFile file(path);
+  for (auto key : *file.GetListOfKeys()) {
+    auto tree = file.Get<TTree>(key->GetName());
+    for (Long64_t entry = 0; entry < tree->GetEntries(); ++entry)
+      if (tree->GetEntry(entry) <= 0) gSystem->Exit(1);
+  }
+  ROOT::RDataFrame frame("events", path);
+  auto sum = [&](const char* column) { return *frame.Define("x", Form("double(Sum(%s))", column)).Sum<double>("x"); };
+  printf("%f %f %f", sum("Taus.momentum.z"), sum("TauID.type"), sum("_Taus_particles.index"));
+}
+"""
+
+
+def root(*words):
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert not [line for line in done.stderr.splitlines() if "no dictionary for class" not in line]
+    return done.stdout
+
+
+@pytest.mark.parametrize("source", [MIXED, ZH, RNTUPLE, None])
+def test_root_reads_every_branch_and_the_right_values(source, tmp_path, out):
+    taureco.run(source or Editable().write(tmp_path / "in.root"), out, chunk_size=7, truth=True)
+    (tmp_path / "read.C").write_text(READ_ALL)
+    sums = root("root", "-l", "-b", "-q", f'{tmp_path}/read.C("{out}")').split()[-3:]
+    taus = taureco.read(out)
+    expected = [ak.sum(taus.pz), ak.sum(taus.decay_mode), ak.sum(taus.particles)]
+    assert list(map(float, sums)) == pytest.approx(expected, abs=1e-2)
+
+
+def test_hadd_works_before_and_after(tmp_path, out, example_taus):
+    root("hadd", tmp_path / "in.root", EXAMPLE, EXAMPLE)
+    taureco.run(tmp_path / "in.root", out, working_point="none")
+    root("hadd", "-ff", tmp_path / "merged.root", out, out)
+    assert_same_taus(taureco.read(tmp_path / "merged.root"), ak.concatenate([example_taus] * 4))
+
+
+def test_the_friend_tree_example(out):
+    taureco.run(EXAMPLE, out, drop="*")
+    taus = taureco.read(out)
+    printed = root("root", "-l", "-b", "-q", f'{REPOSITORY}/examples/friend_tree.C("{EXAMPLE}", "{out}")')
+    assert f"{ak.sum(ak.num(taus) == 2)} events with two taus" in printed
