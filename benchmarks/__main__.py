@@ -86,7 +86,7 @@ class Benchmarks:
         for name, (path, target) in models.items():
             model = load_model(path, "cpu")
             jets = self.jets(model.spec.jets, "CLD tau pairs", "CLD quarks").jets
-            inputs, _ = network_input(jets, JetFrame.of(jets), model.spec.input)
+            inputs = network_input(jets, JetFrame.of(jets), model.spec.input)
             seconds = best_time(lambda m=model, i=inputs: run_batched(m.graph, i, m.batching))
             self.against_b(f"Inference alone, {name}", len(jets) / seconds, target)
         hps = load_model("hps")
@@ -165,7 +165,7 @@ class Benchmarks:
             rows = np.random.default_rng(0).permutation(len(labelled))[:size]
             labelled = labelled.take(rows[labelled.jets.lengths[rows].argsort()])
             batch, network = Batches(config, None).batch(labelled), Network(config)
-            inputs, _ = network_input(labelled.jets, JetFrame.of(labelled.jets), config.input)
+            inputs = network_input(labelled.jets, JetFrame.of(labelled.jets), config.input)
             padded = {n: torch.from_numpy(v) for n, v in inputs.padded(np.arange(size), 20).items()}
 
             def step(forward, targets=batch.targets, config=config):

@@ -1,6 +1,7 @@
 """Hadronic tau reconstruction for e+e- colliders: EDM4hep in, podio out."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 from taureco._version import __version__
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from taureco.reading import read
     from taureco.reconstructor import Reconstructor
     from taureco.runner import run
+
+# Recent onnxruntime wheels report to their maker over the network unless told so before loading.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["Reconstructor", "TaurecoError", "TaurecoWarning", "__version__", "read", "run", "run_many"]
 

@@ -33,11 +33,11 @@ class Rows:
 class Table:
     """Base of dataclasses whose fields are arrays of one length."""
 
-    def columns(self) -> dict[str, Array]:
-        return vars(self)
-
     def take(self: T, rows: Array | slice) -> T:
-        return type(self)(*[column[rows] for column in vars(self).values()])
+        if isinstance(rows, slice):
+            return type(self)(*[column[rows] for column in vars(self).values()])
+        rows = rows.nonzero()[0] if rows.dtype == bool else rows
+        return type(self)(*[column.take(rows, axis=0) for column in vars(self).values()])
 
     @classmethod
     def concatenate(cls: type[T], tables: Sequence[T]) -> T:
@@ -112,8 +112,11 @@ def best_by(owners: Array, rows: Array, merit: Array, lists: int) -> Array:
 
 def lookup(values: Array, rows: Array, missing: float) -> Array:
     """`values[rows]`, with `missing` where the row is -1."""
-    padding = np.full((1, *values.shape[1:]), missing, values.dtype)
-    return np.concatenate([values, padding])[rows]
+    if not len(values):
+        return np.full((*rows.shape, *values.shape[1:]), missing, values.dtype)
+    found = values.take(rows, axis=0)
+    found[rows < 0] = missing
+    return found
 
 
 def mask_of(rows: Array, count: int) -> Array:

@@ -8,7 +8,7 @@ import torch
 from taureco.model.model import network_input
 from taureco.reco import geometry
 from taureco.reco.decoding import decode, kinematics_target
-from taureco.reco.definitions import Outputs
+from taureco.reco.definitions import Outputs, ScorePrior
 from taureco.reco.frame import JetFrame
 from taureco.training.config import load_config
 from taureco.training.losses import focal, huber_and_chord
@@ -43,7 +43,7 @@ def test_parameter_counts_are_the_papers(preset, count, tolerance):
 def test_packed_padded_and_permuted_jets_give_the_same(preset):
     config, network = built(preset)
     jets = probe_jets(np.array([1, 1, 2, 3, 3, 5, 9, 19]), 0)
-    inputs, _ = network_input(jets, JetFrame.of(jets), config.input)
+    inputs = network_input(jets, JetFrame.of(jets), config.input)
     tensors = {n: torch.from_numpy(v) for n, v in (inputs.per_token | inputs.per_jet).items()}
     with torch.no_grad():
         packed = network(Packed(inputs.offsets), tensors)
@@ -90,6 +90,6 @@ def test_pcgrad_projects_conflicting_gradients():
 def test_decoding_the_papers_targets_gives_the_truth_back():
     jets, taus = probe_jets(np.array([2, 4]), 0), probe_jets(np.array([3, 2]), 1).p4
     frame, outputs = JetFrame.of(jets), Outputs(kinematics="log_ratios@1")
-    found = decode({"kinematics": kinematics_target(taus, outputs, jets, frame)}, outputs, jets, frame)
+    found = decode({"kinematics": kinematics_target(taus, outputs, jets, frame)}, outputs, ScorePrior(), jets, frame)
     np.testing.assert_allclose(found["p4"], taus)
     assert geometry.mass(taus).min() > 0.1

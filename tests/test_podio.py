@@ -30,14 +30,16 @@ def dump(path, *options):
 def assert_podio_agrees(path, particles):
     reader, expected = podio.reading.get_reader(str(path)), taureco.read(path)
     metadata = reader.get("metadata")[0]
-    meta = edm4hep.utils.PIDHandler.getAlgoInfo(metadata._frame, "TauID").value()
+    stored = edm4hep.utils.PIDHandler.getAlgoInfo(metadata._frame, "TauID")
+    meta = stored.value()  # a reference: the optional must outlive it
     assert len(reader.get("events")) == len(expected)
     for frame, taus in zip(reader.get("events"), expected.tolist()):
         handler, inputs = edm4hep.utils.PIDHandler(), frame.get(particles)
         handler.addColl(frame.get("TauID"), meta)
         place = handler.getParamIndex(meta.algoType(), "anti_muon").value()
         for tau, values in zip(frame.get("Taus"), taus, strict=True):
-            identified = handler.getPID(tau, meta.algoType()).value()
+            found = handler.getPID(tau, meta.algoType())
+            identified = found.value()
             assert (tau.getMomentum().x, tau.getCharge()) == (values["px"], values["charge"])
             assert (identified.getType(), identified.getParameters(place)) == (values["decay_mode"], values["anti_muon"])
             assert [p.getEnergy() for p in tau.getParticles()] == [inputs[i].getEnergy() for i in values["particles"]]

@@ -29,7 +29,8 @@ void read(const char* path) {
 def root(*words):
     done = subprocess.run(list(map(str, words)), capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert not [line for line in done.stderr.splitlines() if "no dictionary for class" not in line]
+    complaints = [line for line in done.stderr.splitlines() if not line.startswith("Info in")]
+    assert [line for line in complaints if "no dictionary for class" not in line] == []
     return done.stdout
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import warnings
 from collections.abc import Sequence
+from functools import reduce
 from pathlib import Path
 
 import onnx
@@ -16,9 +17,11 @@ from taureco.model.batching import Graph
 from taureco.model.loading import as_graph, disagreement, load_model, new_session
 from taureco.model.model import Model
 from taureco.model.spec import METADATA_KEY, Reference, Spec, Tensor, WorkingPoint
-from taureco.reco.definitions import GridInput, Outputs
+from taureco.reco.definitions import GridInput, ListInput, Outputs
 from taureco.training.checkpoint import HEADER_KEY, Checkpoint, from_raw, read_raw
+from taureco.training.networks.layout import Lone
 from taureco_export.authors import import_checkpoint
+from taureco_export.branching import branched
 from taureco_export.conventions import Conventions
 from taureco_export.graph import Combined, trace
 from taureco_export.probes import probe_batch
@@ -50,11 +53,15 @@ def export(
     assert spec.input is not None
 
     example = probe_batch(spec.input, [1, 1] if isinstance(spec.input, GridInput) else [1, 3, 6])
-    combined = Combined([checkpoint.network for checkpoint in loaded], list(example), spec.outputs.names)
-    graph = trace(combined, example)
+    networks = [checkpoint.network for checkpoint in loaded]
+    combined = Combined(networks, list(example), spec.outputs.names)
+    graphs = [trace(combined, example)]
+    if isinstance(spec.input, ListInput) and not spec.input.beams:
+        graphs.append(trace(Combined(networks, list(example), spec.outputs.names, Lone), probe_batch(spec.input, [1, 1, 1])))
+    graph = reduce(branched, graphs)
     _check(combined, _runnable(graph), spec, Reference.model_fields["tolerance"].default)
     if int8:
-        graph = quantised(graph)
+        graph = reduce(branched, map(quantised, graphs))
         _check(combined, _runnable(graph), spec, _INT8_TOLERANCE)
     model = Model(spec, _runnable(graph))
     reference = _reference(_runnable(graph) if int8 else combined.run, example, _INT8_TOLERANCE if int8 else None)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from taureco.ragged import Array
 from taureco.training.networks.calibrated import Network
+from taureco.training.networks.layout import Padded
 
 OPSET, IR_VERSION = 15, 8
 
@@ -17,16 +18,17 @@ OPSET, IR_VERSION = 15, 8
 class Combined(nn.Module):
     """Networks that read the same inputs and give different outputs."""
 
-    def __init__(self, networks: Sequence[Network], inputs: Sequence[str], outputs: Sequence[str]) -> None:
+    def __init__(self, networks: Sequence[Network], inputs: Sequence[str], outputs: Sequence[str], layout: type[Padded] = Padded) -> None:
         super().__init__()
         self.networks = nn.ModuleList(networks)
         self.input_names, self.output_names = list(inputs), list(outputs)
+        self.layout = layout
 
     def forward(self, *tensors: Tensor) -> tuple[Tensor, ...]:
         results: dict[str, Tensor] = {}
         for network in self.networks:
             assert isinstance(network, Network)
-            results |= network.on_padded(dict(zip(self.input_names, tensors)))
+            results |= network.on_padded(dict(zip(self.input_names, tensors)), self.layout)
         return tuple(results[name] for name in self.output_names)
 
     @torch.no_grad()
@@ -56,5 +58,5 @@ def trace(combined: Combined, example: dict[str, Array]) -> onnx.ModelProto:
     model = onnx.load_from_string(stream.getvalue())
     model.ir_version, model.producer_name = IR_VERSION, "taureco"
     for node in model.graph.node:
-        node.doc_string = ""  # it would hold the exporting machine's paths
+        node.doc_string = node.name = ""  # the first would hold the exporting machine's paths
     return model

@@ -43,5 +43,5 @@ def probe_jets(lengths: Array, seed: int) -> Jets:
 
 def probe_batch(definition: ListInput | GridInput, lengths: list[int], seed: int = 0) -> dict[str, Array]:
     jets = probe_jets(np.array(lengths), seed)
-    inputs, _ = network_input(jets, JetFrame.of(jets), definition)
+    inputs = network_input(jets, JetFrame.of(jets), definition)
     return inputs.padded(np.arange(len(inputs)), int(inputs.lengths.max(initial=1)))

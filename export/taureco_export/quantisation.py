@@ -10,6 +10,7 @@ from onnx import helper, numpy_helper
 
 from taureco.errors import ModelError
 from taureco.ragged import Array
+from taureco_export.branching import with_graph
 
 _SMALLEST = 192 * 192  # weights; smaller products lose more in scaling than they gain
 _WEIGHT_LEVELS = 63  # with 127, sums saturate on processors without VNNI
@@ -31,7 +32,7 @@ def quantised(model: onnx.ModelProto) -> onnx.ModelProto:
     used = {name for node in nodes for name in node.input}
     tensors = [numpy_helper.from_array(value, name) for name, value in constants.items() if name in used]
     rebuilt = helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors)
-    return helper.make_model(rebuilt, opset_imports=model.opset_import, ir_version=model.ir_version, producer_name=model.producer_name)
+    return with_graph(model, rebuilt)
 
 
 def _int8_product(node: onnx.NodeProto, weight: Array, constants: dict[str, Array]) -> list[onnx.NodeProto]:

@@ -5,6 +5,8 @@ import traceback
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from pydantic import TypeAdapter
+
 from taureco.edm4hep.discovery import AUTOMATIC
 from taureco.edm4hep.tau_collections import OutputNames
 from taureco.errors import OutputError, TaurecoError
@@ -29,6 +31,12 @@ _SETTINGS = {
 def _default(setting: str) -> Any:
     value = Settings.model_fields[setting].default
     return "" if value is None else list(value) if isinstance(value, tuple) else value
+
+
+def _is_set(configurable: Any, name: str) -> bool:
+    """k4run passes a flag's value on as text, or as None if it has none."""
+    value = configurable.getProp(name)
+    return value is None or TypeAdapter(bool).validate_python(value)
 
 
 class Event:
@@ -57,9 +65,8 @@ class TauAlgorithm:
 
     def __init__(self, configurable: "TauReco") -> None:
         self.configurable = configurable
-        values = {setting: configurable.getProp(name) for name, setting in _SETTINGS.items()}
-        options = {setting: value for setting, value in values.items() if value != ""}
-        self.finder = TauFinder(allow_missing=configurable.getProp("AllowMissing"), **options)
+        options = configurable.settings().model_dump()
+        self.finder = TauFinder(allow_missing=_is_set(configurable, "AllowMissing"), **options)
         metadata = self.finder.reconstructor.metadata()
         for kind, item in (("Int", "int"), ("String", "std::string")):
             for name, listed in metadata[kind].items():
@@ -142,6 +149,11 @@ class TauReco(ConfigurableAlgorithm):
         if name not in _bridges:
             _bridges[name] = _Bridge(self)
 
+    def settings(self) -> Settings:
+        values = {setting: self.getProp(name) for name, setting in _SETTINGS.items()}
+        given = {setting: value for setting, value in values.items() if value != ""}
+        return Settings.checked(given | {"truth": _is_set(self, "Truth")})
+
     def getDlls(self) -> None:
         return None
 
@@ -151,7 +163,10 @@ class TauReco(ConfigurableAlgorithm):
     def getValuedProperties(self) -> dict[str, Any]:
         """Adds what the multithreaded scheduler needs to order the algorithms."""
         named = [self.getProp(name) for name in ("Particles", "Tracks", "Vertices", "Jets", "MCParticles")]
-        needs = {*named, *self.getProp("Exclude")} - {"", AUTOMATIC}
-        makes = set(OutputNames(self.getProp("Output"), self.getProp("Truth")).all)
+        # Collections are found automatically only once the file's reader has run.
+        reader = self.allConfigurables.get("k4FWCore__Reader")
+        from_file = reader.getProp("InputCollections") if reader else []
+        needs = {*named, *self.getProp("Exclude"), *from_file} - {"", AUTOMATIC}
+        makes = set(OutputNames(self.getProp("Output"), _is_set(self, "Truth")).all)
         dependencies = {"ExtraOutputs": makes} | ({"ExtraInputs": needs} if needs else {})
         return super().getValuedProperties() | dependencies

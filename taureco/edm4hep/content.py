@@ -68,6 +68,10 @@ class Content:
             yield branch_name(name, part), stamped, self.rows(part)
 
 
+def _type_of(member: str) -> type:
+    return int if member.endswith(("_begin", "_end", "type", *schema.LINK)) else float
+
+
 def memory_chunk(events: int, contents: Iterable[Content]) -> Chunk:
     by_name = {content.collection.name: content for content in contents}
 
@@ -77,7 +81,7 @@ def memory_chunk(events: int, contents: Iterable[Content]) -> Chunk:
         columns = {member: rows.columns.get(member, 0) for member in members}
         for member, values in columns.items():
             if not isinstance(values, np.ndarray):
-                columns[member] = np.full((size, 21) if member == "covMatrix.values" else size, values)
+                columns[member] = np.full((size, 21) if member == "covMatrix.values" else size, values, _type_of(member))
         return Rows(rows.offsets, columns)
 
     return Chunk(events, Catalog(content.collection for content in by_name.values()), read)

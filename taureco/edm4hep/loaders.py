@@ -26,8 +26,10 @@ def load_tracks(chunk: Chunk, collection: Collection) -> tuple[Tracks, Array]:
     states = chunk.read(collection.name, "trackStates", members)
     event = owners_of(objects.offsets)
     owner, rows = spanned(objects, event, "trackStates", states)
-    state = best_by(owner, rows, 1 * (states["location"][rows] == AT_INTERACTION_POINT), len(event))
-    numbers = lookup(states.stack(*HELIX, *_REFERENCE), state, np.nan)
+    at_ip = states["location"][rows] == AT_INTERACTION_POINT
+    state = first_by(owner[at_ip], rows[at_ip], len(event))
+    state = np.where(state < 0, first_by(owner, rows, len(event)), state)
+    numbers = np.array([lookup(states[name], state, np.nan) for name in (*HELIX, *_REFERENCE)], float).T
     covariance = lookup(states["covMatrix.values"], state, np.nan)
     helix, error = normalise.helices(numbers[:, :5], numbers[:, 5:], covariance)
     ids = object_ids(collection, objects.offsets)

@@ -87,7 +87,7 @@ class TreeStore:
 
 
 def _native(data: Any, dtype: np.dtype) -> Any:
-    return data.view(dtype).astype(dtype.newbyteorder("="))
+    return data.view(dtype).byteswap(inplace=True).view(dtype.newbyteorder())
 
 
 class NTupleStore:

@@ -14,7 +14,6 @@ from taureco.errors import InputError
 from taureco.events import PI0_MASS, Events
 from taureco.ragged import mask_of
 from taureco.reco import geometry
-from taureco.reco.jets import Role
 from taureco.reco.taus import Taus, parameter_names
 
 
@@ -67,8 +66,7 @@ def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) 
 
     jets, found, particle_ids = taus.jets, taus.predictions, events.particles.object_id
     charge, count = found.charge, len(jets)
-    is_constituent = jets.tokens.role == Role.CONSTITUENT
-    constituents = jets.tokens.particle[is_constituent]
+    constituents = jets.tokens.particle[jets.is_constituent]
     tracked = np.flatnonzero(taus.leading_track >= 0)
     particles = Content.of(
         new(names.taus, schema.PARTICLE),
@@ -81,7 +79,7 @@ def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) 
         goodnessOfPID=found.score,
         **vector_columns("momentum", found.p4),
     )
-    particles.add_many("particles", jets.owner[is_constituent], link_columns(particle_ids[constituents]))
+    particles.add_many("particles", jets.owner[jets.is_constituent], link_columns(particle_ids[constituents]))
     particles.add_many("tracks", tracked, link_columns(events.tracks.object_id[taus.leading_track[tracked]]))
     tau_ids = object_ids(particles.collection, particles.parts[""].offsets)
 

@@ -17,7 +17,7 @@ class Batching:
     free_padding: int  # tokens of padding that cost less than one more call
 
 
-CPU_BATCHING = Batching(tokens=512, free_padding=32)  # a batch stays in the cache
+CPU_BATCHING = Batching(tokens=1024, free_padding=32)  # a batch stays in the cache
 GPU_BATCHING = Batching(tokens=131_072, free_padding=16_384)
 
 

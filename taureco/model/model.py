@@ -1,6 +1,6 @@
 """A model: jets in, predictions out, whatever runs its graph."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,14 +20,10 @@ from taureco.reco.jets import Jets
 _GRID_JETS = 512  # grids take 63 kB a jet
 
 
-def network_input(
-    jets: Jets, frame: JetFrame, definition: ListInput | GridInput
-) -> tuple[NetworkInput, Array | None]:
-    """The inputs, and the jets that they are for, unless they are for all."""
+def network_input(jets: Jets, frame: JetFrame, definition: ListInput | GridInput) -> NetworkInput:
     if isinstance(definition, ListInput):
-        return list_input(jets, frame, definition), None
-    taus = reconstruct_hps(jets)
-    return grid_input(jets, taus, definition), np.flatnonzero(taus.found)
+        return list_input(jets, frame, definition)
+    return grid_input(jets, reconstruct_hps(jets), definition)
 
 
 @dataclass
@@ -43,25 +39,34 @@ class Model:
         if isinstance(spec.input, GridInput) and len(jets) > _GRID_JETS:
             pieces = np.array_split(np.arange(len(jets)), -(-len(jets) // _GRID_JETS))
             return Predictions.concatenate([self.predict(jets.take(rows)) for rows in pieces])
-        found = self._from_network(jets, frame or JetFrame.of(jets))
-        if found.keys() == Predictions.__dataclass_fields__.keys():
+        rows = self._shown_to_network(jets)
+        is_all = len(rows) == len(jets)
+        found = self._from_network(jets, frame) if is_all else self._from_network(jets.take(rows))
+        if is_all and found.keys() == Predictions.__dataclass_fields__.keys():
             predictions = Predictions(**found)
-        elif spec.fallback == "hps":
-            predictions = replace(hps_predictions(jets, reconstruct_hps(jets)), **found)
         else:
-            predictions = replace(counting(jets), **found)
+            predictions = hps_predictions(jets, reconstruct_hps(jets)) if spec.fallback == "hps" else counting(jets)
+            if spec.outputs.identity:
+                predictions.score[:] = 0
+            for name, values in found.items():
+                getattr(predictions, name)[rows] = values
         if spec.rejects_leptons:
             predictions.score *= count_kind(jets, Kind.ELECTRON, Kind.MUON) == 0
         return predictions
 
-    def _from_network(self, jets: Jets, frame: JetFrame) -> dict[str, Array]:
-        if self.graph is None or self.spec.input is None:
+    def _shown_to_network(self, jets: Jets) -> Array:
+        if isinstance(self.spec.input, GridInput):
+            return np.flatnonzero(reconstruct_hps(jets).found)
+        if (cuts := self.spec.preselection) is None:
+            return np.arange(len(jets))
+        has_track = np.bincount(jets.owner, jets.tokens.charge != 0, len(jets)) > 0
+        is_narrow = count_kind(jets, Kind.CHARGED_HADRON) <= cuts.most_charged_hadrons
+        return np.flatnonzero(is_narrow & (has_track | (jets.p4[:, 3] >= cuts.lowest_trackless_energy)))
+
+    def _from_network(self, jets: Jets, frame: JetFrame | None = None) -> dict[str, Array]:
+        spec = self.spec
+        if self.graph is None or spec.input is None or not len(jets):
             return {}
-        inputs, rows = network_input(jets, frame, self.spec.input)
-        if not len(inputs):
-            return {}
-        found = decode(run_batched(self.graph, inputs, self.batching), self.spec.outputs, jets, frame)
-        if rows is not None:  # a tagger on top of HPS: without an HPS tau the score is zero
-            score, found["score"] = found["score"], np.zeros(len(jets))
-            found["score"][rows] = score
-        return found
+        frame = frame or JetFrame.of(jets)
+        raw = run_batched(self.graph, network_input(jets, frame, spec.input), self.batching)
+        return decode(raw, spec.outputs, spec.score_prior, jets, frame)

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError
 from taureco.errors import ModelError
 from taureco.frozen import Frozen, describe_invalid
 from taureco.ragged import Array
-from taureco.reco.definitions import Domain, Input, JetDefinition, Outputs
+from taureco.reco.definitions import Domain, Input, JetDefinition, Outputs, Preselection, ScorePrior
 from taureco.reco.inputs import unknown_definitions
 
 FORMAT_VERSION = 1
@@ -52,6 +52,8 @@ class Spec(Frozen):
     jets: JetDefinition = Field(default_factory=JetDefinition)
     input: Input | None = None  # None: no network
     outputs: Outputs = Field(default_factory=Outputs)
+    preselection: Preselection | None = None
+    score_prior: ScorePrior = Field(default_factory=ScorePrior)
     fallback: Literal["counting", "hps"] = "counting"  # gives whatever the network does not
     rejects_leptons: bool = False  # jets with a reconstructed electron or muon score zero
     decay_modes: tuple[Literal[0], Literal[1], Literal[2], Literal[10], Literal[11], Literal[15]] = (0, 1, 2, 10, 11, 15)

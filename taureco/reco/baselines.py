@@ -16,14 +16,13 @@ _TAU_MASS_LIMIT = 1.8
 
 def q_kappa(jets: Jets) -> Array:
     """The jet charge of arXiv:2606.18460, equation 12."""
-    jets = jets.constituents()
-    weighted = jets.tokens.charge * geometry.pt(jets.tokens.p4) ** KAPPA
+    weighted = jets.tokens.charge * jets.is_constituent * geometry.pt(jets.tokens.p4) ** KAPPA
     return np.bincount(jets.owner, weighted, len(jets)) / geometry.pt(jets.p4) ** KAPPA
 
 
 def count_kind(jets: Jets, *kinds: Kind) -> Array:
-    jets = jets.constituents()
-    return np.bincount(jets.owner[np.isin(jets.tokens.kind, kinds)], minlength=len(jets))
+    is_wanted = np.array([kind in kinds for kind in Kind])[jets.tokens.kind]
+    return np.bincount(jets.owner[is_wanted & jets.is_constituent], minlength=len(jets))
 
 
 def certain_mode(mode: Array) -> Array:
@@ -32,13 +31,12 @@ def certain_mode(mode: Array) -> Array:
 
 def counting(jets: Jets) -> Predictions:
     """The score ranks by energy, with jets that count up to a tau first."""
-    jets = jets.constituents()
     tokens, count = jets.tokens, len(jets)
     electrons, muons = count_kind(jets, Kind.ELECTRON), count_kind(jets, Kind.MUON)
     prongs = count_kind(jets, Kind.CHARGED_HADRON) + electrons + muons
-    is_counted = (tokens.kind == Kind.PHOTON) & (tokens.p4[:, 3] > _COUNTED_PHOTON_ENERGY)
+    is_counted = jets.is_constituent & (tokens.kind == Kind.PHOTON.value) & (tokens.p4[:, 3] > _COUNTED_PHOTON_ENERGY)
     photons = np.bincount(jets.owner[is_counted], minlength=count)
-    is_tau_like = (prongs <= 3) & (np.abs(np.bincount(jets.owner, tokens.charge, count)) == 1)
+    is_tau_like = (prongs <= 3) & (np.abs(np.bincount(jets.owner, tokens.charge * jets.is_constituent, count)) == 1)
     is_tau_like &= (geometry.mass(jets.p4) < _TAU_MASS_LIMIT) & (electrons + muons == 0)
     nearest_prongs = np.where(prongs <= 1, 1, np.maximum(prongs, 3))
     return Predictions(
@@ -47,6 +45,6 @@ def counting(jets: Jets) -> Predictions:
         anti_muon=1.0 * (muons == 0),
         mode_probabilities=certain_mode(decay_mode(nearest_prongs, (photons + 1) // 2)),
         positive_probability=0.5 + 0.5 * np.tanh(q_kappa(jets)),  # ordered, but not calibrated
-        p4=jets.p4,
+        p4=jets.p4.copy(),
         pt_error=np.zeros(count),
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from taureco.ragged import Array, Table
 from taureco.reco import geometry
-from taureco.reco.definitions import Outputs
+from taureco.reco.definitions import Outputs, ScorePrior
 from taureco.reco.frame import JetFrame
 from taureco.reco.jets import Jets
 from taureco.reco.truth import DECAY_MODES, Identity
@@ -49,12 +49,15 @@ def _sigmoid(logit: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * logit, dtype=np.float64)
 
 
-def decode(raw: dict[str, Array], outputs: Outputs, jets: Jets, frame: JetFrame) -> dict[str, Array]:
+def decode(raw: dict[str, Array], outputs: Outputs, prior: ScorePrior, jets: Jets, frame: JetFrame) -> dict[str, Array]:
     """The fields of `Predictions` that these outputs give."""
     found = {}
     if outputs.identity:
         logits = raw["identity"]
-        found["score"] = _softmax(logits)[:, Identity.TAU]
+        weighted = logits.astype(np.float64)
+        weighted[:, Identity.OTHER] += prior.soft_power * np.log(np.minimum(jets.p4[:, 3] / prior.soft_below, 1))
+        weighted[:, Identity.ELECTRON :] += np.log(prior.leptons)
+        found["score"] = _softmax(weighted)[:, Identity.TAU]
         if outputs.identity == "tau_electron_muon@1":
             against = _sigmoid(logits[:, Identity.TAU, None] - logits[:, Identity.ELECTRON :])
             found["anti_electron"], found["anti_muon"] = against.T

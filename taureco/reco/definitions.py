@@ -72,6 +72,22 @@ class Outputs(Frozen):
         return [name for name, decoder in self if decoder]
 
 
+class Preselection(Frozen):
+    """Jets that are plainly no tau skip the network. They score zero."""
+
+    most_charged_hadrons: int = Field(ge=3)
+    lowest_trackless_energy: float = Field(ge=0)
+
+
+class ScorePrior(Frozen):
+    """The score is the probability of a tau in the training mixture, with the backgrounds
+    weighted like this. Lighter ones keep the efficiency even across energies and modes."""
+
+    leptons: Positive = 1
+    soft_below: Positive = 1  # GeV; softer jets weigh (energy / soft_below) ** soft_power
+    soft_power: float = Field(0, ge=0)
+
+
 class Domain(Frozen):
     """The limits of the taus that a model was trained on."""
 

@@ -32,7 +32,7 @@ MEANINGS = {
 
 def smallest_impact(jets: Jets) -> Array:
     """Per jet, the least |dxy| and the least error of its charged constituents, or NaN."""
-    rows = np.flatnonzero((jets.tokens.role == Role.CONSTITUENT) & (jets.tokens.charge != 0))
+    rows = np.flatnonzero(jets.is_constituent & (jets.tokens.charge != 0))
     least = np.full((2, len(jets)), np.nan)
     for column, target in zip((0, 2), least):
         np.fmin.at(target, jets.owner[rows], np.abs(jets.tokens.impact[rows, column]))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from taureco.ragged import Array, counts_of, members, offsets_of
+from taureco.ragged import Array, counts_of
 from taureco.reco.definitions import GridInput, ListInput
 from taureco.reco.features import JET_FEATURES, TOKEN_FEATURES, VECTORS, Feature
 from taureco.reco.frame import JetFrame
@@ -28,14 +28,6 @@ class NetworkInput:
     def lengths(self) -> Array:
         return counts_of(self.offsets)
 
-    def take(self, jets: Array) -> "NetworkInput":
-        _, rows = members(self.offsets, jets)
-        return NetworkInput(
-            offsets_of(self.offsets[jets + 1] - self.offsets[jets]),
-            {name: values[rows] for name, values in self.per_token.items()},
-            {name: values[jets] for name, values in self.per_jet.items()},
-        )
-
     def padded(self, jets: Array, length: int) -> dict[str, Array]:
         """A graph's inputs. Padding repeats a jet's first token, so that it is always finite."""
         batch = {name: values[jets] for name, values in self.per_jet.items()}
@@ -43,7 +35,7 @@ class NetworkInput:
             starts = self.offsets[jets, None]
             mask = np.arange(length) < self.offsets[jets + 1, None] - starts
             rows = starts + np.arange(length) * mask
-            batch |= {name: values[rows] for name, values in self.per_token.items()}
+            batch |= {name: values.take(rows, axis=0) for name, values in self.per_token.items()}
             batch["mask"] = mask.astype(np.float32)
         return batch
 

@@ -70,8 +70,9 @@ class Jets:
         rows = np.flatnonzero(mask)
         return replace(self, tokens=self.tokens.take(rows), owner=self.owner[rows])
 
-    def constituents(self) -> "Jets":
-        return self.with_tokens(self.tokens.role == Role.CONSTITUENT)
+    @cached_property
+    def is_constituent(self) -> Array:
+        return self.tokens.role == Role.CONSTITUENT
 
     def capped(self, cap: int) -> "Jets":
         return self if len(self.owner) <= cap else self.with_tokens(ranks_of(self.offsets) < cap)

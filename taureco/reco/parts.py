@@ -34,7 +34,7 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
     """The charged part is the mode's number of prongs. The neutral part has the photons'
     direction and the momentum that the tau has left."""
     tokens, owner, count = jets.tokens, jets.owner, len(jets)
-    is_constituent, energy = tokens.role == Role.CONSTITUENT, tokens.p4[:, 3]
+    is_constituent, energy = jets.is_constituent, tokens.p4[:, 3]
     is_prompt_track = (tokens.role == Role.UNUSED_TRACK) & (np.abs(tokens.impact[:, 0]) < _PROMPT_IMPACT)
     rows = np.flatnonzero((tokens.charge != 0) & (is_constituent | is_prompt_track))
     # Electrons are mostly from conversions, and unused tracks mostly a piece of another one.
@@ -71,7 +71,7 @@ def find_pi0s(jets: Jets) -> Pi0s:
     """Photon pairs nearest the pi0 mass first; then hard photons that found no partner, which
     are mostly two merged ones."""
     tokens = jets.tokens
-    is_photon = (tokens.kind == Kind.PHOTON.value) & (tokens.role == Role.CONSTITUENT)
+    is_photon = (tokens.kind == Kind.PHOTON.value) & jets.is_constituent
     photons = np.flatnonzero(is_photon & (tokens.p4[:, 3] > _LOWEST_PHOTON_ENERGY))
     tau, p4 = jets.owner[photons], tokens.p4[photons]
     one, other = members(offsets_from_owners(tau, len(jets)), tau)

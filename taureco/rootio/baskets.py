@@ -4,10 +4,13 @@ from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
+import uproot
 
 from taureco.ragged import Array, counts_of, offsets_of
 
 VECTOR_HEADER_BYTES = 10
+
+uproot.ZLIB.library = "deflate"  # half as fast again as zlib, which bounds the speed of reading
 
 
 def entry_bytes(branch: Any, start: int, stop: int) -> tuple[Array, Array]:

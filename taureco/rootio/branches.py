@@ -1,5 +1,6 @@
 """A TBranchElement with its leaf, and the three shapes of branch that can be built."""
 
+from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -34,9 +35,9 @@ class Branch:
     # What has been written so far.
     maximum: int = 0
     plain_bytes: int = 0
-    basket_sizes: list[int] = field(default_factory=list)
-    basket_positions: list[int] = field(default_factory=list)
-    basket_entries: list[int] = field(default_factory=lambda: [0])
+    basket_sizes: "array[int]" = field(default_factory=lambda: array("q"))
+    basket_positions: "array[int]" = field(default_factory=lambda: array("q"))
+    basket_entries: "array[int]" = field(default_factory=lambda: array("q", [0]))
 
     def walk(self) -> Iterator["Branch"]:
         yield self

@@ -1,41 +1,39 @@
 """Carry branches from an input tree to a new one, moving baskets without decompressing them."""
 
 import struct
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
+import numpy as np
+
+from taureco.ragged import Array, offsets_of
 from taureco.rootio.baskets import entry_bytes
 from taureco.rootio.branches import Branch
 from taureco.rootio.file import relocate_key
 from taureco.rootio.tree import Tree
 
-_RUN_BYTES = 1 << 20  # small enough to stay in the processor's cache between read and write
-
-
-class _Move(NamedTuple):
-    position: int
-    size: int
-    branch: Branch
-    slot: int
+_RUN_BYTES = 1 << 19  # small enough to stay in the processor's cache between read and write
 
 
 @dataclass
 class Run:
     """Adjacent baskets of the input, and the room reserved for them in the output."""
 
-    moves: list[_Move]
+    origin: int
     position: int
+    sizes: Array
 
     def read(self, source: Any) -> bytearray:
         """Their bytes from an uproot source, readdressed."""
-        origin, end = self.moves[0].position, self.moves[-1].position + self.moves[-1].size
-        data = bytearray(source.chunk(origin, end).raw_data.data)
-        for position, size, branch, _ in self.moves:
-            if struct.unpack_from(">i", data, position - origin)[0] != size:
-                raise ValueError(f"a basket of {branch.name} is not where its tree says")
-            relocate_key(data, position - origin, self.position + position - origin)
+        sizes, at = self.sizes.tolist(), 0
+        data = bytearray(source.chunk(self.origin, self.origin + sum(sizes)).raw_data.data)
+        for size in sizes:
+            if struct.unpack_from(">i", data, at)[0] != size:
+                raise ValueError(f"there is no basket at byte {self.origin + at}")
+            relocate_key(data, at, self.position + at)
+            at += size
         return data
 
 
@@ -44,22 +42,28 @@ def plan_copy(tree: Tree, sources: Sequence[Any], start: int, stop: int) -> list
 
     The tree is complete once each run has been read and written, in any order.
     """
-    moves: list[_Move] = []
+    slots, origins, sizes = [], [np.empty(0, np.int64)], [np.empty(0, np.int64)]
     for source in sources:
         if source.name not in tree.branches:
             tree.branches[source.name] = _like(source)
         for old, new in zip(_walk(source), tree.branches[source.name].walk(), strict=True):
             new.maximum = max(new.maximum, old.member("fMaximum"))
-            moves += _plan(tree, old, new, start, stop)
-    moves.sort(key=itemgetter(0))
-    position = tree.file.reserve(sum(move.size for move in moves))
-    runs = []
-    for adjacent in _adjacent_runs(moves):
-        runs.append(Run(adjacent, position))
-        for move in adjacent:
-            move.branch.basket_positions[move.slot] = position
-            position += move.size
-    return runs
+            whole, slot = _append_baskets(tree, old, new, start, stop)
+            slots.append((new, slot))
+            origins.append(old.member("fBasketSeek")[whole])
+            sizes.append(old.member("fBasketBytes")[whole])
+    edges, origin, size = offsets_of(np.array([len(part) for part in sizes[1:]], int)), np.concatenate(origins), np.concatenate(sizes)
+    order = origin.argsort()
+    origin, size = origin[order], size[order]
+    if len(size) and not (size.min() > 0 and (origin + size).max() <= sources[0].file.fEND):
+        raise ValueError("a basket lies outside the file")
+    position = tree.file.reserve(int(size.sum())) + offsets_of(size)[:-1]
+    by_branch = position[order.argsort()]
+    for (branch, slot), first, end in zip(slots, edges.tolist(), edges[1:].tolist()):
+        branch.basket_positions[slot : slot + end - first] = array("q", by_branch[first:end].tolist())
+    breaks = (np.diff(origin - position, prepend=-1 << 62) != 0) | (np.diff(position // _RUN_BYTES, prepend=-1) != 0)
+    firsts = np.flatnonzero(breaks)
+    return list(map(Run, origin[firsts].tolist(), position[firsts].tolist(), np.split(size, firsts[1:])))
 
 
 def _walk(source: Any) -> Iterator[Any]:
@@ -94,35 +98,25 @@ def _like(source: Any) -> Branch:
     )
 
 
-def _plan(tree: Tree, old: Any, new: Branch, start: int, stop: int) -> list[_Move]:
-    """Reserve the baskets that can move whole; rewrite those cut by the range, or embedded."""
+def _append_baskets(tree: Tree, old: Any, new: Branch, start: int, stop: int) -> tuple[slice, int]:
+    """List the baskets that can move whole, and return which they are and their first slot.
+    Those that the range cuts, or that are embedded in the tree's record, are written anew."""
     if not old.num_baskets:
-        return []
-    edges = old.entry_offsets
-    on_disk = old.member("fWriteBasket")
-    positions, sizes = old.member("fBasketSeek").tolist(), old.member("fBasketBytes").tolist()
-    expansion = old.member("fTotBytes") / max(old.member("fZipBytes"), 1)
-    if not all(0 < size <= old.file.fEND for size in sizes[:on_disk]):
-        raise ValueError(f"{old.name} has a basket of an impossible size")
-    moves = []
-    for number, (first, end) in enumerate(zip(edges, edges[1:])):
-        if number < on_disk and start <= first and end <= stop:
-            moves.append(_Move(positions[number], sizes[number], new, len(new.basket_sizes)))
-            new.add_basket(0, sizes[number], end - first)
-            new.plain_bytes += round(sizes[number] * expansion)
-        elif max(first, start) < min(end, stop):
-            data, starts = entry_bytes(old, max(first, start), min(end, stop))
+        return slice(0), 0
+    edges = np.array(old.entry_offsets)
+    first = int(edges.searchsorted(start))
+    end = max(min(int(edges.searchsorted(stop, "right")) - 1, old.member("fWriteBasket")), first)
+
+    def rewrite(low: int, high: int) -> None:
+        if low < high:
+            data, starts = entry_bytes(old, low, high)
             tree.add_basket(new, data.tobytes(), starts)
-    return moves
 
-
-def _adjacent_runs(moves: list[_Move]) -> Iterator[list[_Move]]:
-    first, end = 0, -1
-    for number, move in enumerate(moves):
-        too_long = move.position + move.size - moves[first].position > _RUN_BYTES
-        if number and (move.position != end or too_long):
-            yield moves[first:number]
-            first = number
-        end = move.position + move.size
-    if moves:
-        yield moves[first:]
+    rewrite(start, min(edges[first], stop))
+    slot, sizes = len(new.basket_sizes), old.member("fBasketBytes")[first:end].tolist()
+    new.basket_sizes.extend(sizes)
+    new.basket_positions.extend([0] * len(sizes))
+    new.basket_entries.extend((new.basket_entries[-1] + edges[first + 1 : end + 1] - edges[first]).tolist())
+    new.plain_bytes += sum(sizes) * old.member("fTotBytes") // max(old.member("fZipBytes"), 1)
+    rewrite(edges[end], stop)
+    return slice(first, end), slot

@@ -67,7 +67,7 @@ class TreeRecord(Buffer):
                 self.pointer("TLeafElement", self._counter.get(branch), self._leaf)
             self.extend(pack("ii", branch.id, branch.streamer_type))
 
-    def _table(self, values: list[int], dtype: str, room: int) -> None:
+    def _table(self, values: Sequence[int], dtype: str, room: int) -> None:
         table = np.zeros(room, dtype)
         table[: len(values)] = values
         self.extend(b"\1" + table.tobytes())

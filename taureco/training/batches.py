@@ -88,7 +88,7 @@ class Batches:
         """`labelled` must be sorted by length."""
         jets, labels, outputs = labelled.jets, labelled.labels, self._config.outputs
         frame = JetFrame.of(jets)
-        inputs, _ = network_input(jets, frame, self._config.input)
+        inputs = network_input(jets, frame, self._config.input)
         p4 = np.where(labelled.is_tau[:, None], labels.tau_p4, jets.p4)
         targets = {
             "identity": labels.identity.astype(np.int64),

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt, model_validator
 from taureco.atomic import PathLike
 from taureco.errors import SettingsError
 from taureco.frozen import Frozen, Positive
-from taureco.reco.definitions import GridInput, Input, ListInput, Outputs
+from taureco.reco.definitions import GridInput, Input, ListInput, Outputs, Preselection, ScorePrior
 from taureco.reco.inputs import unknown_definitions
 
 Task = Literal["identity", "charge", "decay_mode", "kinematics"]
@@ -23,8 +23,8 @@ _PRESETS = resources.files("taureco.training") / "presets"
 class CompactConfig(Frozen):
     architecture: Literal["compact"]
     width: PositiveInt = 64
-    heads: PositiveInt = 4
-    layers: PositiveInt = 3
+    heads: PositiveInt = 2
+    layers: PositiveInt = 2
     pair_width: PositiveInt = 16
     head_width: PositiveInt = 128
 
@@ -76,6 +76,8 @@ class Config(Frozen):
         Field(discriminator="architecture"),
     ]
     input: Input
+    preselection: Preselection | None = None  # for inference; training sees every jet
+    score_prior: ScorePrior = Field(default_factory=ScorePrior)
     data: tuple[Source, ...] = ()
     validation_fraction: Fraction = 0.2  # of a lone Parquet file
     selection: Literal["inclusive", "authors"] = "inclusive"

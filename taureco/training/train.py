@@ -95,6 +95,8 @@ def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header
         jets=sources.definition,
         input=inputs,
         outputs=config.outputs,
+        preselection=config.preselection,
+        score_prior=config.score_prior,
         fallback="hps" if isinstance(inputs, GridInput) else "counting",
         rejects_leptons=config.selection == "authors" or any(p.dataset.is_future for p in sources.train),
         domain=measure_domain(sample, init.header.spec.domain if init else None),

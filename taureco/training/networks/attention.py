@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from taureco.training.networks.layout import Layout
+from taureco.training.networks.layout import Layout, Lone
 
 
 def split_heads(values: Tensor, heads: int) -> Tensor:
@@ -29,5 +29,7 @@ def pair_biases(layout: Layout, values: Tensor) -> list[Tensor]:
 def self_attention(
     layout: Layout, query: Tensor, key: Tensor, value: Tensor, biases: Sequence[Tensor], heads: int
 ) -> Tensor:
+    if isinstance(layout, Lone):
+        return value  # and tracing drops the queries and keys
     groups = zip(*map(layout.token_rectangles, (query, key, value)), biases)
     return layout.join_tokens([attend(q, k, v, bias, heads) for q, k, v, bias in groups])

@@ -35,7 +35,7 @@ class Network(nn.Module):
                 outputs[task] = outputs[task] / self.temperatures[number]
         return outputs
 
-    def on_padded(self, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
+    def on_padded(self, inputs: dict[str, Tensor], layout: type[Padded] = Padded) -> dict[str, Tensor]:
         """Run on the inputs of the exported graph."""
         if "mask" not in inputs:
             return self(None, inputs)
@@ -44,7 +44,7 @@ class Network(nn.Module):
             for name, values in inputs.items()
             if name != "mask"
         }
-        return self(Padded(inputs["mask"]), flat)
+        return self(layout(inputs["mask"]), flat)
 
     @torch.no_grad()
     def graph(self, inputs: dict[str, Array]) -> dict[str, Array]:

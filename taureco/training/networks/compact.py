@@ -1,5 +1,7 @@
 """The default network: a small ParticleTransformer that corrects a jet token by token."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu, softplus
@@ -11,32 +13,42 @@ from taureco.training.networks.attention import pair_biases, self_attention
 from taureco.training.networks.layout import Layout
 
 _MODES = 6
+_FLOORS = (1e-3, 1e-5)  # of the squared mass and distance
 _OUTPUT_WIDTHS = [4, _MODES, 1, 1, _MODES - 1, _MODES - 1]
 
 
-class PairGeometry(nn.Module):
-    """Each pair's log mass, log distance at the calorimeter, and closeness to the pi0 mass."""
+class PairGeometry(nn.Linear):
+    """A linear map of each pair's log mass, log distance at the calorimeter, and closeness to
+    the pi0 mass. It is all matrix products, since onnxruntime is slow on narrow columns."""
 
     metric: Tensor
     sums: Tensor
     floors: Tensor
 
-    def __init__(self) -> None:
-        super().__init__()
-        metric, sums = torch.zeros(8, 8), torch.zeros(16, 2)
+    def __init__(self, width: int) -> None:
+        super().__init__(3, width)
+        metric, sums = torch.zeros(8, 8), torch.zeros(2, 8, 2)
         metric[0, 0] = metric[1, 1] = -2
         metric[2, 3] = metric[3, 2] = 1
-        sums[:4, 0] = sums[12:14, 1] = 1
-        for name, value in (("metric", metric), ("sums", sums), ("floors", torch.tensor([1e-3, 1e-5]))):
+        sums[0, :4, 0] = sums[1, 4:6, 1] = 1
+        for name, value in (("metric", metric), ("sums", sums), ("floors", torch.tensor(_FLOORS))):
             self.register_buffer(name, value, persistent=False)
 
-    def forward(self, layout: Layout, vectors: Tensor) -> Tensor:
-        one, other = vectors.index_select(0, layout.first), vectors.index_select(0, layout.second)
+    def added_to(self, pairs: Tensor, layout: Layout, vectors: Tensor) -> Tensor:
+        one, other = layout.ends(vectors)
         apart = one - other
-        terms = torch.cat([one * (other @ self.metric), apart * apart], dim=1)
-        logs = torch.log(relu(terms @ self.sums) + self.floors)
-        off_peak = logs[:, :1] - torch.tensor(PI0_MASS**2 + 1e-3).log()
-        return torch.cat([0.3 * logs + 1, torch.exp(-4 * off_peak * off_peak)], dim=1)
+        squares = torch.addmm(self.floors, one * (other @ self.metric), self.sums[0])
+        logs = torch.addmm(squares, apart * apart, self.sums[1]).clamp(min=_FLOORS[1]).log()
+        off_peak = logs - math.log(PI0_MASS**2 + _FLOORS[0])
+        peak = torch.exp(-4 * (off_peak * off_peak))
+        log_weight, peak_weight = self.weight[:, :2].T, self.weight[:, 2:].T
+        pairs = torch.addmm(pairs, logs, 0.3 * log_weight)
+        return torch.addmm(pairs, peak, torch.cat([peak_weight, 0 * peak_weight]))
+
+    @property
+    def offset(self) -> Tensor:
+        """The constant part, which is cheaper to add per token than per pair."""
+        return self.bias + self.weight[:, 0] + self.weight[:, 1]
 
 
 class Block(nn.Module):
@@ -68,8 +80,7 @@ class Compact(nn.Module):
         self.embed_token = nn.Linear(features, head)
         self.embed_jet = nn.Linear(jet_features, head, bias=False)
         self.embed = nn.Linear(head, width)
-        self.geometry = PairGeometry()
-        self.pair_geometry = nn.Linear(3, 2 * pair)
+        self.pair_geometry = PairGeometry(2 * pair)
         self.pair_first, self.pair_second = (nn.Linear(features, 2 * pair, bias=False) for _ in range(2))
         self.pair = nn.Linear(2 * pair, pair)
         self.message = nn.Linear(pair, width, bias=False)
@@ -83,22 +94,22 @@ class Compact(nn.Module):
         self.gates = nn.Linear(width // 2, 3)
 
     def forward(self, layout: Layout, features: Tensor, vectors: Tensor, jet: Tensor) -> dict[str, Tensor]:
-        context = self.embed_jet(jet).index_select(0, layout.owner)
+        context = layout.to_tokens(self.embed_jet(jet))
         tokens = self.embed(relu(self.embed_token(features) + context))
+        first, second = layout.ends(self.pair_first(features) + self.pair_geometry.offset, self.pair_second(features))
         with torch.autocast(vectors.device.type, enabled=False):
-            geometry = self.geometry(layout, vectors)
-        pairs = self.pair_geometry(geometry) + self.pair_first(features).index_select(0, layout.first)
-        pairs = relu(self.pair(relu(pairs + self.pair_second(features).index_select(0, layout.second))))
+            pairs = self.pair_geometry.added_to((first + second).float(), layout, vectors)
+        pairs = relu(self.pair(relu(pairs)))
         tokens = tokens + self.message(layout.sum_pairs(pairs))
         for block in self.blocks:
             tokens = block(layout, tokens, pairs)
         tokens = self.norm(tokens)
 
         energy = vectors[:, 2:3]
-        share = energy / layout.sum_tokens(energy).index_select(0, layout.owner)
+        share = energy / layout.to_tokens(layout.sum_tokens(energy))
         pooled = [layout.sum_tokens(tokens * share), 0.3 * layout.sum_tokens(tokens), jet]
         hidden = self.head(torch.cat(pooled, dim=1))
-        gates = self.gates(relu(self.gate_token(tokens) + self.gate_jet(hidden).index_select(0, layout.owner)))
+        gates = self.gates(relu(self.gate_token(tokens) + layout.to_tokens(self.gate_jet(hidden))))
         identity, mode, charge, error, kept, added = self.results(hidden).float().split(_OUTPUT_WIDTHS, 1)
 
         with torch.autocast(vectors.device.type, enabled=False):

@@ -3,8 +3,8 @@
 Networks hold tokens, pairs and jets as flat matrices. Only attention needs rectangles.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -16,28 +16,41 @@ _HIDDEN = -1e4  # added to a logit; finite in half precision
 _BUCKET_LENGTHS = (1, 2, 4, 7, 12, 18)
 
 
-class Layout(Protocol):
+class Layout(ABC):
     first: Tensor  # the two tokens of each pair in a jet, self-pairs included
     second: Tensor
     owner: Tensor  # each token's jet
     key_biases: list[Tensor]  # per rectangle, [jets, 1, 1, length]: hides the padding
 
+    def ends(self, first: Tensor, second: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """Per pair, the values of its two tokens."""
+        return first.index_select(0, self.first), (first if second is None else second).index_select(0, self.second)
+
+    def to_tokens(self, values: Tensor) -> Tensor:
+        """Per token, its jet's values."""
+        return values.index_select(0, self.owner)
+
+    @abstractmethod
     def sum_pairs(self, values: Tensor) -> Tensor:
         """For each token, the sum over the pairs in which it is first."""
-        ...
 
+    @abstractmethod
     def sum_tokens(self, values: Tensor) -> Tensor: ...
 
+    @abstractmethod
     def token_rectangles(self, values: Tensor) -> Sequence[Tensor]: ...
 
+    @abstractmethod
     def pair_rectangles(self, values: Tensor) -> Sequence[Tensor]: ...
 
+    @abstractmethod
     def jet_rectangles(self, values: Tensor) -> Sequence[Tensor]: ...
 
+    @abstractmethod
     def join_tokens(self, rectangles: Sequence[Tensor]) -> Tensor: ...
 
 
-class Padded:
+class Padded(Layout):
     """Jets of one length, with a mask: the exported graph's view of a batch."""
 
     def __init__(self, mask: Tensor) -> None:
@@ -68,11 +81,23 @@ class Padded:
         return rectangles[0].reshape(self._jets * self._length, -1)
 
 
+class Lone(Padded):
+    """Jets of one token, which four in ten are: tokens, pairs and jets are then the same rows."""
+
+    def ends(self, first: Tensor, second: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return first, first if second is None else second
+
+    def to_tokens(self, values: Tensor) -> Tensor:
+        return values
+
+    sum_pairs = sum_tokens = to_tokens
+
+
 def _width(values: Tensor) -> int:
     return int(values.shape[-1])
 
 
-class Packed:
+class Packed(Layout):
     """Jets sorted by length, with no padding in any weight's product: training's view."""
 
     def __init__(self, offsets: Array, device: torch.device | str = "cpu") -> None:

@@ -33,12 +33,11 @@ class Block(nn.Module):
             self.push = nn.Sequential(nn.Linear(width, width), nn.ReLU(), last)
 
     def forward(self, layout: Layout, scalars: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
-        ends = layout.first, layout.second
-        one, other = (vectors.index_select(0, rows) for rows in ends)
+        one, other = layout.ends(vectors)
         apart = one - other
         invariants = _minkowski(apart, apart), _minkowski(one, other)
-        messages = self.message(torch.cat([*(scalars.index_select(0, rows) for rows in ends), *invariants], dim=1))
-        messages = messages * torch.sigmoid(self.gate(messages)) * (ends[0] != ends[1]).unsqueeze(1)
+        messages = self.message(torch.cat([*layout.ends(scalars), *invariants], dim=1))
+        messages = messages * torch.sigmoid(self.gate(messages)) * (layout.first != layout.second).unsqueeze(1)
         if self.step is not None:
             vectors = vectors + self.step * layout.sum_pairs(apart * self.push(messages))
         return scalars + self.update(torch.cat([scalars, layout.sum_pairs(messages)], dim=1)), vectors

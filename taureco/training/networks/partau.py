@@ -26,7 +26,7 @@ def pair_features(layout: Layout, p4: Tensor, metric: str, mass_floor: float) ->
     else:
         polar = torch.atan2(pt, pz)
     coordinates = torch.cat([p4, pt, polar, torch.atan2(py, px + 1e-30)], dim=1)
-    one, other = (coordinates.index_select(0, rows) for rows in (layout.first, layout.second))
+    one, other = layout.ends(coordinates)
     x, y, z, e, pt_sum, _, _ = (one + other).split(1, dim=1)
     d_polar, d_phi = (one[:, 5:] - other[:, 5:]).abs().split(1, dim=1)
     d_phi = torch.minimum(d_phi, 2 * math.pi - d_phi)
