@@ -2,7 +2,8 @@
 
 python -m benchmarks DATA SCRATCH [GROUP...]
 
-DATA holds cld_fullsim/test, idea_delphes/test and formats. SCRATCH needs 20 GB.
+DATA holds cld_fullsim/test, idea_delphes/test and formats. SCRATCH needs 25 GB.
+RUNTIME_PYTHON may name the Python of a plain installation, for the whole runs.
 """
 
 import os
@@ -15,6 +16,8 @@ from pathlib import Path
 import awkward as ak
 import numpy as np
 import torch
+from taureco_export import export
+from taureco_export.probes import probe_batch
 
 from benchmarks.inputs import padded_paper_graph, paper_checkpoint, repeated
 from benchmarks.timing import CORES, best_time, command, taureco
@@ -31,9 +34,9 @@ from taureco.training.batches import Batches
 from taureco.training.config import load_config
 from taureco.training.losses import task_losses
 from taureco.training.networks.calibrated import Network
-from taureco_export import export
-from taureco_export.probes import probe_batch
 
+# With the train extra installed, vector imports sympy, which adds 0.2 s to every start.
+RUNTIME = os.environ.get("RUNTIME_PYTHON", sys.executable)
 HITS = ("*Hit*", "*Collection*", "*Contributions*", "ECAL*", "HCAL*", "MUON*", "Relation*")
 
 
@@ -56,8 +59,13 @@ class Benchmarks:
         rates = {}
         for size in (1, 4, 8, 16, 32, 64, 256):
             batch, calls = probe_batch(definition, [20] * size), max(128 // size, 1)
-            rates[size] = size * calls / best_time(lambda b=batch, n=calls: [graph(b) for _ in range(n)])
-        row("B: the paper's network, padded to 20", f"{max(rates.values()):,.0f} jets/s; {rates[1]:,.0f} at batch 1")
+            rates[size] = (
+                size * calls / best_time(lambda b=batch, n=calls: [graph(b) for _ in range(n)])
+            )
+        row(
+            "B: the paper's network, padded to 20",
+            f"{max(rates.values()):,.0f} jets/s; {rates[1]:,.0f} at batch 1",
+        )
         return rates
 
     def against_b(self, what, rate, target):
@@ -74,13 +82,18 @@ class Benchmarks:
 
     def run(self, path, *options, out=None, **how):
         out = out or self.out
-        usage = taureco("run", path, "-o", out, *options, remove=out, **how)
+        usage = command(
+            RUNTIME, "-m", "taureco", "run", path, "-o", out, *options, remove=out, **how
+        )
         return usage, int(re.search(r"(\d+) jets", usage.output)[1])
 
     def inference(self):
         checkpoint = paper_checkpoint(self.scratch / "paper.ckpt")
         models = {"default model": ("default", "60 × B")}
-        for name, int8, target in (("paper-size model", False, "4 × B"), ("paper-size model, int8", True, "8 × B")):
+        for name, int8, target in (
+            ("paper-size model", False, "4 × B"),
+            ("paper-size model, int8", True, "8 × B"),
+        ):
             path = export(checkpoint, self.scratch / f"paper-{int8}.onnx", int8=int8, force=True)
             models[name] = str(path), target
         for name, (path, target) in models.items():
@@ -91,26 +104,48 @@ class Benchmarks:
             self.against_b(f"Inference alone, {name}", len(jets) / seconds, target)
         hps = load_model("hps")
         jets = self.jets(hps.spec.jets, "CLD tau pairs", "CLD quarks").jets
-        row("HPS", f"{len(jets) / best_time(lambda: hps.predict(jets)):,.0f} jets/s", "", "100,000 jets/s")
+        row(
+            "HPS",
+            f"{len(jets) / best_time(lambda: hps.predict(jets)):,.0f} jets/s",
+            "",
+            "100,000 jets/s",
+        )
 
     def whole_runs(self):
         for sample in self.samples:
             events = 100_000 if "tau" in sample else 30_000
             usage, jets = self.run(self.large(sample, events))
-            self.against_b(f"Whole run, {events:,} events, {sample}", jets / usage.seconds, "30 × B")
+            self.against_b(
+                f"Whole run, {events:,} events, {sample}", jets / usage.seconds, "30 × B"
+            )
 
     def scaling(self):
         path = self.large("CLD tau pairs", 100_000)
         one, two = self.run(path)[0], self.run(path, cores=2)[0]
-        row("Two cores", f"{two.seconds:.2f} s against {one.seconds:.2f} s", f"{one.seconds / two.seconds:.2f} ×", "1.7 ×")
+        row(
+            "Two cores",
+            f"{two.seconds:.2f} s against {one.seconds:.2f} s",
+            f"{one.seconds / two.seconds:.2f} ×",
+            "1.7 ×",
+        )
         huge = self.large("CLD tau pairs", 1_000_000)
         more, _ = self.run(huge, repeats=1)
-        row("Peak memory, 100,000 and 1,000,000 events", f"{one.megabytes:.0f} MB and {more.megabytes:.0f} MB", "", "600 MB, flat")
+        row(
+            "Peak memory, 100,000 and 1,000,000 events",
+            f"{one.megabytes:.0f} MB and {more.megabytes:.0f} MB",
+            "",
+            "600 MB, flat",
+        )
         row("Whole run, 1,000,000 CLD tau pair events", f"{1e6 / more.seconds:,.0f} events/s")
         huge.unlink()
-        imports = command(sys.executable, "-c", "import uproot, fastjet, onnxruntime", repeats=7).seconds
+        imports = command(RUNTIME, "-c", "import uproot, fastjet, onnxruntime", repeats=7).seconds
         single = self.run(self.large("CLD tau pairs", 1), repeats=7)[0].seconds
-        row("A one-event file", f"{single:.2f} s; the imports take {imports:.2f} s", f"{single / imports:.2f} ×", "at most 2 ×")
+        row(
+            "A one-event file",
+            f"{single:.2f} s; the imports take {imports:.2f} s",
+            f"{single / imports:.2f} ×",
+            "at most 2 ×",
+        )
 
     def official_files(self):
         official = [self.data / "formats/cld_fullsim_Hbb_jettags.edm4hep.root"]
@@ -119,10 +154,20 @@ class Benchmarks:
         copy = command("cp", "--reflink=never", full, self.out, remove=self.out).seconds
         kept = self.run(full)[0].seconds
         size = full.stat().st_size / 1e6
-        row("Official CLD events with hits, kept", f"{size / kept:,.0f} MB/s; cp {size / copy:,.0f} MB/s", f"{copy / kept:.0%} of cp", "70%")
+        row(
+            "Official CLD events with hits, kept",
+            f"{size / kept:,.0f} MB/s; cp {size / copy:,.0f} MB/s",
+            f"{copy / kept:.0%} of cp",
+            "70%",
+        )
         dropped = self.run(full, *(f"--drop={pattern}" for pattern in HITS))[0].seconds
         plain = self.run(slim)[0].seconds
-        row("The same, hits dropped", f"{dropped:.2f} s; a slim file {plain:.2f} s", f"{dropped / plain:.2f} ×", "at most 1.3 ×")
+        row(
+            "The same, hits dropped",
+            f"{dropped:.2f} s; a slim file {plain:.2f} s",
+            f"{dropped / plain:.2f} ×",
+            "at most 1.3 ×",
+        )
 
     def single_events(self):
         reconstructor = Reconstructor(device="cpu", threads=1)
@@ -130,9 +175,16 @@ class Benchmarks:
             with EventFile(self.samples[sample][0]) as file:
                 inputs = reconstructor.inputs(file.catalog)
                 events = [gather(file.chunk(entry, entry + 1), inputs) for entry in range(150)]
-            allowed = sum(reconstructor.process_events(e)[1].jets for e in events) / self.padded_rates[1]
+            allowed = (
+                sum(reconstructor.process_events(e)[1].jets for e in events) / self.padded_rates[1]
+            )
             seconds = best_time(lambda es=events: [reconstructor.reconstruct(e) for e in es])
-            row(f"One event a call, Python API, {sample}", f"{1e3 * seconds / 150:.2f} ms", f"{seconds / allowed:.2f} of B at batch 1", "0.1")
+            row(
+                f"One event a call, Python API, {sample}",
+                f"{1e3 * seconds / 150:.2f} ms",
+                f"{seconds / allowed:.2f} of B at batch 1",
+                "0.1",
+            )
 
     def formats(self):
         parquet = self.scratch / "out.parquet"
@@ -142,7 +194,9 @@ class Benchmarks:
         listing = self.scratch / "old.txt"
         listing.write_text(f"{self.data / 'formats/delphes_winter2023.root'}\n" * 50)
         usage, jets = self.run(listing)
-        self.against_b("Whole run, 50 winter2023 files of 100 events, converted", jets / usage.seconds, "")
+        self.against_b(
+            "Whole run, 50 winter2023 files of 100 events, converted", jets / usage.seconds, ""
+        )
 
     def tools(self):
         dataset, report = self.scratch / "dataset", self.scratch / "report"
@@ -152,10 +206,26 @@ class Benchmarks:
         seconds = taureco("evaluate", path, "-o", report, remove=report, repeats=1).seconds
         row("`evaluate`, CLD tau pairs", f"{1e5 / seconds:,.0f} events/s")
         for process, options in (("tautau", ("--vary", "--reuse", 5)), ("qq", ())):
-            usage = taureco("simulate", process, "-n", 20_000, *options, "-o", self.out, remove=self.out, repeats=1)
-            row(f"`simulate {' '.join(map(str, (process, *options)))}`", f"{2e4 / usage.seconds:,.0f} events/s")
+            usage = taureco(
+                "simulate",
+                process,
+                "-n",
+                20_000,
+                *options,
+                "-o",
+                self.out,
+                remove=self.out,
+                repeats=1,
+            )
+            row(
+                f"`simulate {' '.join(map(str, (process, *options)))}`",
+                f"{2e4 / usage.seconds:,.0f} events/s",
+            )
         model = self.scratch / "default.onnx"
-        row("`export default`", f"{taureco('export', 'default', '-o', model, remove=model, repeats=1).seconds:.1f} s")
+        row(
+            "`export default`",
+            f"{taureco('export', 'default', '-o', model, remove=model, repeats=1).seconds:.1f} s",
+        )
 
     def training(self):
         torch.set_num_threads(1)
@@ -173,10 +243,68 @@ class Benchmarks:
 
             packed = best_time(lambda n=network, b=batch: step(lambda: n(b.layout(), b.inputs)))
             wasteful = best_time(lambda n=network, p=padded: step(lambda: n.on_padded(p)))
-            row(f"Training step, {preset}", f"{size / packed:,.0f} jets/s; padded {size / wasteful:,.0f}", f"{wasteful / packed:.1f} ×", "3 ×")
+            row(
+                f"Training step, {preset}",
+                f"{size / packed:,.0f} jets/s; padded {size / wasteful:,.0f}",
+                f"{wasteful / packed:.1f} ×",
+                "3 ×",
+            )
+
+    def streaming(self):
+        dataset, run = self.scratch / "streamed", self.scratch / "run"
+        path = self.large("CLD tau pairs", 100_000)
+        taureco(
+            "prepare",
+            path,
+            path,
+            "-o",
+            dataset,
+            "--validation",
+            0.01,
+            "--test",
+            0,
+            remove=dataset,
+            repeats=1,
+        )
+        tiny = [
+            f"--set=network.{key}"
+            for key in ("width=4", "layers=1", "pair_width=1", "head_width=4")
+        ]
+        peaks = [
+            taureco(
+                "train",
+                *[dataset] * copies,
+                "-o",
+                run,
+                "--epochs",
+                1,
+                "--batch-size",
+                8192,
+                *tiny,
+                remove=run,
+                repeats=1,
+            ).megabytes
+            for copies in (1, 10)
+        ]
+        row(
+            "Peak memory of `train`, 0.5 M and 5 M jets",
+            "{:.0f} MB and {:.0f} MB".format(*peaks),
+            "",
+            "8 GB, flat",
+        )
 
 
-GROUPS = ("inference", "whole_runs", "scaling", "official_files", "single_events", "formats", "tools", "training")
+GROUPS = (
+    "inference",
+    "whole_runs",
+    "scaling",
+    "official_files",
+    "single_events",
+    "formats",
+    "tools",
+    "training",
+    "streaming",
+)
 
 if __name__ == "__main__":
     if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(GROUPS):

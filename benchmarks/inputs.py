@@ -3,6 +3,8 @@
 from itertools import cycle
 
 import torch
+from taureco_export.graph import Combined, trace
+from taureco_export.probes import probe_batch
 
 from taureco.edm4hep.carrying import Carrier
 from taureco.edm4hep.file import EventFile
@@ -14,8 +16,6 @@ from taureco.model.spec import Spec
 from taureco.training.checkpoint import Checkpoint, Header
 from taureco.training.config import load_config
 from taureco.training.networks.calibrated import Network
-from taureco_export.graph import Combined, trace
-from taureco_export.probes import probe_batch
 
 
 def repeated(paths, events, target, drop=()):
@@ -30,7 +30,8 @@ def repeated(paths, events, target, drop=()):
             carrier.convert(output, 0, count)
             done += count
             if done == events:
-                return target
+                break
+    return target
 
 
 def paper_checkpoint(target):

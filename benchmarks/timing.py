@@ -43,7 +43,13 @@ def command(*words, cores=1, repeats=3, remove=None):
         if remove:
             subprocess.run(["rm", "-rf", remove], check=True)
         os.sync()
-        line = [sys.executable, "-c", _LAUNCHER, ",".join(map(str, CORES[:cores])), *map(str, words)]
+        line = [
+            sys.executable,
+            "-c",
+            _LAUNCHER,
+            ",".join(map(str, CORES[:cores])),
+            *map(str, words),
+        ]
         done = subprocess.run(line, capture_output=True, text=True)
         if done.returncode:
             raise RuntimeError(done.stderr)

@@ -5,7 +5,6 @@ k4run examples/k4run_options.py --IOSvc.Input examples/zh.edm4hep.root
 
 from Configurables import EventDataSvc
 from k4FWCore import ApplicationMgr, IOSvc
-
 from taureco_key4hep.gaudi import TauReco
 
 IOSvc("IOSvc", Output="taus.root")

@@ -6,7 +6,6 @@ python examples/podio_loop.py examples/events.edm4hep.root
 import sys
 
 from podio.reading import get_reader
-
 from taureco_key4hep.frames import TauFinder
 
 finder = TauFinder()
@@ -15,4 +14,7 @@ for number, frame in enumerate(reader.get("events")):
     made = finder.find(frame)
     for identified in made["TauID"]:
         tau = identified.getParticle()
-        print(f"event {number}: {tau.getEnergy():.1f} GeV, charge {tau.getCharge():+.0f}, mode {identified.getType()}")
+        energy, charge = tau.getEnergy(), tau.getCharge()
+        print(
+            f"event {number}: {energy:.1f} GeV, charge {charge:+.0f}, mode {identified.getType()}"
+        )

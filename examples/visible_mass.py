@@ -12,7 +12,13 @@ import vector
 from matplotlib.figure import Figure
 
 events = uproot.open(sys.argv[1])["events"]
-names = {"px": "momentum.x", "py": "momentum.y", "pz": "momentum.z", "mass": "mass", "charge": "charge"}
+names = {
+    "px": "momentum.x",
+    "py": "momentum.y",
+    "pz": "momentum.z",
+    "mass": "mass",
+    "charge": "charge",
+}
 taus = vector.zip({name: events[f"Taus.{member}"].array() for name, member in names.items()})
 
 pairs = taus[ak.num(taus) == 2]

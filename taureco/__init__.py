@@ -16,10 +16,23 @@ if TYPE_CHECKING:
 # Recent onnxruntime wheels report to their maker over the network unless told so before loading.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
-__all__ = ["Reconstructor", "TaurecoError", "TaurecoWarning", "__version__", "read", "run", "run_many"]
+__all__ = [
+    "Reconstructor",
+    "TaurecoError",
+    "TaurecoWarning",
+    "__version__",
+    "read",
+    "run",
+    "run_many",
+]
 
 # Imported on first use, so that `taureco --help` does not wait for them.
-_MODULES = {"Reconstructor": "reconstructor", "read": "reading", "run": "runner", "run_many": "many"}
+_MODULES = {
+    "Reconstructor": "reconstructor",
+    "read": "reading",
+    "run": "runner",
+    "run_many": "many",
+}
 
 
 def __getattr__(name: str) -> Any:

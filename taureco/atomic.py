@@ -24,7 +24,9 @@ def check_output(path: PathLike, force: bool, inputs: Iterable[PathLike] = ()) -
     if not target.is_file():
         raise OutputError(f"{path}: exists and is not a regular file; choose another name")
     if not force:
-        raise OutputError(f"{path}: already exists; choose another name, or replace it with --force")
+        raise OutputError(
+            f"{path}: already exists; choose another name, or replace it with --force"
+        )
 
 
 @contextmanager

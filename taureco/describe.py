@@ -52,14 +52,22 @@ def _event_file(path: str) -> dict[str, Any]:
         facts = {
             "events": file.size,
             "storage": file.classes["events"],
-            "generation": "current" if file.is_current else "before podio 1.0 or EDM4hep 0.99; outputs are converted",
+            "generation": "current"
+            if file.is_current
+            else "before podio 1.0 or EDM4hep 0.99; outputs are converted",
             "particles": particles,
-            "collections": {c.name: c.type + " (subset)" * c.is_subset for c in file.catalog.values()},
+            "collections": {
+                c.name: c.type + " (subset)" * c.is_subset for c in file.catalog.values()
+            },
         }
     ours = read_facts(path)
-    names = [key.removesuffix("taureco_version") for key in ours if key.endswith("__taureco_version")]
+    names = [
+        key.removesuffix("taureco_version") for key in ours if key.endswith("__taureco_version")
+    ]
     for prefix in names:
-        facts[prefix.rstrip("_")] = {k.removeprefix(prefix): ", ".join(v) for k, v in ours.items() if k.startswith(prefix)}
+        facts[prefix.rstrip("_")] = {
+            k.removeprefix(prefix): ", ".join(v) for k, v in ours.items() if k.startswith(prefix)
+        }
     return facts
 
 
@@ -69,5 +77,7 @@ def as_text(facts: dict[str, Any], indent: str = "") -> str:
         if isinstance(value, dict):
             lines += [f"{indent}{key}:", as_text(value, indent + "  ")]
         elif value is not None:
-            lines.append(f"{indent}{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}")
+            lines.append(
+                f"{indent}{key}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+            )
     return "\n".join(filter(None, lines))

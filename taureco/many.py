@@ -61,7 +61,9 @@ def run_many(
     began, settings = time.perf_counter(), Settings.checked(options)
     file_options = FileOptions.of(keep, drop, entries, chunk_size, force)
     # Workers may have another working directory, and each gets its share of the cores.
-    model = settings.model if settings.model in NAMED_MODELS else str(Path(settings.model).absolute())
+    model = (
+        settings.model if settings.model in NAMED_MODELS else str(Path(settings.model).absolute())
+    )
     threads = settings.threads or (1 if scheduler else max(default_threads() // jobs, 1))
     settings = settings.model_copy(update={"model": model, "threads": threads})
     digest = Reconstructor(**settings.model_dump() | {"device": "cpu"}).model.digest
@@ -75,7 +77,9 @@ def run_many(
     else:
         outcomes = _on_processes(work, tasks, jobs) if jobs > 1 else zip(tasks, map(work, tasks))
     campaign = Campaign()
-    for (path, output), outcome in tqdm(outcomes, total=len(tasks), unit=" files", leave=False, disable=None if progress else True):
+    for (path, output), outcome in tqdm(
+        outcomes, total=len(tasks), unit=" files", leave=False, disable=None if progress else True
+    ):
         if isinstance(outcome, Summary):
             campaign.summary.add(outcome)
             campaign.written.append(output)
@@ -106,7 +110,9 @@ def _outputs(paths: Sequence[str], folder: Path, file_format: str) -> dict[str, 
 def _reconstructor(settings: Settings, digest: str) -> Reconstructor:
     reconstructor = Reconstructor(**settings.model_dump())
     if reconstructor.model.digest != digest:
-        raise SettingsError("a worker has another model of that name; install the same taureco everywhere")
+        raise SettingsError(
+            "a worker has another model of that name; install the same taureco everywhere"
+        )
     return reconstructor
 
 
@@ -117,7 +123,9 @@ def _run_one(settings: Settings, digest: str, options: FileOptions, task: Task) 
         if output.exists() and _is_up_to_date(reconstructor, options, task):
             return None
         if output.exists() and not options.force:
-            raise OutputError(f"{output} is from another input, model or settings; replace it with --force")
+            raise OutputError(
+                f"{output} is from another input, model or settings; replace it with --force"
+            )
         return run_files(reconstructor, [path], output, options)
     except TaurecoError as error:
         return str(error)
@@ -168,7 +176,9 @@ def _on_dask(work: Work, tasks: list[Task], scheduler: Any) -> Iterator[tuple[Ta
     try:
         client = distributed.Client(scheduler, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise SettingsError(f"no Dask scheduler answers at {scheduler}; check the address") from error
+        raise SettingsError(
+            f"no Dask scheduler answers at {scheduler}; check the address"
+        ) from error
     with client:
         futures = {client.submit(work, task, pure=False): task for task in tasks}
         for future in distributed.as_completed(futures, loop=client.loop):

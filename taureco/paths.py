@@ -11,11 +11,16 @@ from taureco.errors import InputError
 _LIST_SUFFIXES = (".txt", ".list")
 
 
+def as_list(paths: PathLike | Iterable[PathLike]) -> list[str]:
+    if isinstance(paths, str | os.PathLike):
+        return [os.fspath(paths)]
+    return [os.fspath(path) for path in paths]
+
+
 def expand_inputs(inputs: PathLike | Iterable[PathLike]) -> list[str]:
     """A name that starts with @, or ends in .txt or .list, is a list with one input a line."""
-    names = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     paths = []
-    for name in map(os.fspath, names):
+    for name in as_list(inputs):
         is_marked = name.startswith("@") and not Path(name).exists()
         if is_marked or name.lower().endswith(_LIST_SUFFIXES):
             paths += _listed(Path(name[1:] if is_marked else name))

@@ -18,11 +18,15 @@ from taureco.sinks import PARQUET_KEY
 
 
 def read(path: PathLike, name: str = "Taus") -> Any:
-    """The taus of a .root or .parquet output, in the form that `Reconstructor.reconstruct` gives."""
+    """The taus of a .root or .parquet output, as `Reconstructor.reconstruct` gives them."""
     facts, names = read_facts(path), OutputNames(name)
     parameter_names = facts.get(f"{names.ids}__ParameterNames")
     if f"{name}__taureco_version" not in facts or parameter_names is None:
-        found = [key.removesuffix("__taureco_version") for key in facts if key.endswith("__taureco_version")]
+        found = [
+            key.removesuffix("__taureco_version")
+            for key in facts
+            if key.endswith("__taureco_version")
+        ]
         remedy = f"it has {', '.join(found)}" if found else "give an output of taureco run"
         raise InputError(f"{path}: has no taus named {name!r}; {remedy}")
     if Path(path).suffix == ".parquet":
@@ -41,7 +45,9 @@ def _as_vectors(layout: Any) -> Any:
     if not layout.is_record:
         return layout
     name = "Momentum4D" if layout.has_field("px") else "Vector3D"
-    return layout.copy(contents=list(map(_as_vectors, layout.contents)), parameters={"__record__": name})
+    return layout.copy(
+        contents=list(map(_as_vectors, layout.contents)), parameters={"__record__": name}
+    )
 
 
 def read_facts(path: PathLike) -> dict[str, list[str]]:
@@ -51,9 +57,13 @@ def read_facts(path: PathLike) -> dict[str, list[str]]:
         import pyarrow.parquet as pq
 
         try:
-            return json.loads((pq.read_metadata(path).metadata or {}).get(PARQUET_KEY.encode(), "{}"))
+            return json.loads(
+                (pq.read_metadata(path).metadata or {}).get(PARQUET_KEY.encode(), "{}")
+            )
         except (OSError, ValueError) as error:
-            raise InputError(f"{path}: cannot be read ({first_line(error)}); check the file") from error
+            raise InputError(
+                f"{path}: cannot be read ({first_line(error)}); check the file"
+            ) from error
     with EventFile(path) as file, file.reading():
         if not (file.is_current and "metadata" in file.classes):
             return {}

@@ -46,7 +46,9 @@ class Reconstructor:
         self._definition = spec.jets
         if settings.beam_spot:
             self._definition = spec.jets.model_copy(update={"beam_spots": (settings.beam_spot,)})
-        self._thresholds = {str(name): point.threshold for name, point in spec.working_points.items()}
+        self._thresholds = {
+            str(name): point.threshold for name, point in spec.working_points.items()
+        }
         self._inputs = settings.inputs.for_jets(spec.jets)
 
     def reconstruct(self, events: Any) -> Any:
@@ -71,7 +73,9 @@ class Reconstructor:
         elif isinstance(events, str | os.PathLike):
             with EventFile(events) as file, file.naming():
                 ranges = file.ranges(self.inputs(file.catalog).particles, 0, file.size)
-                yield from ordered_map(work, (file.chunk(*entries) for entries in ranges), self.threads)
+                yield from ordered_map(
+                    work, (file.chunk(*entries) for entries in ranges), self.threads
+                )
         elif isinstance(events, ak.Array) and len(events) > _EVENTS_PER_CHUNK:
             starts = range(0, len(events), _EVENTS_PER_CHUNK)
             chunks = (array_chunk(events[start : start + _EVENTS_PER_CHUNK]) for start in starts)
@@ -93,17 +97,30 @@ class Reconstructor:
         flags = domain_flags(jets, frame, self.model.spec.domain)
         is_sound = predictions.is_finite()
         if not is_sound.all():
-            events.oddities["jets on which the model gave no finite result (left out)"] = np.count_nonzero(~is_sound)
+            events.oddities["jets on which the model gave no finite result (left out)"] = int(
+                (~is_sound).sum()
+            )
             predictions.score[~is_sound] = np.nan
-        taus = select_taus(events, jets, predictions, flags, self._thresholds, self.settings.working_point)
-        summary = Summary(events.size, len(jets), Counter(taus.predictions.decay_mode.tolist()), oddities=+events.oddities)
+        taus = select_taus(
+            events, jets, predictions, flags, self._thresholds, self.settings.working_point
+        )
+        summary = Summary(
+            events.size,
+            len(jets),
+            Counter(taus.predictions.decay_mode.tolist()),
+            oddities=+events.oddities,
+        )
         if flags.any():
-            summary.outside_domain = +Counter({f: int(np.count_nonzero(flags & f.value)) for f in Flag})
+            summary.outside_domain = +Counter(
+                {f: int(np.count_nonzero(flags & f.value)) for f in Flag}
+            )
         summary.model, summary.device = self.model.spec.name, self.model.device
         return tau_collections(events, taus, self.names, stamp), summary
 
     def as_array(self, events: int, contents: list[Content]) -> Any:
-        return tau_array(memory_chunk(events, contents), self.names, parameter_names(self.names.with_truth))
+        return tau_array(
+            memory_chunk(events, contents), self.names, parameter_names(self.names.with_truth)
+        )
 
     def metadata(self) -> Parameters:
         """What goes into the output's metadata frame."""

@@ -37,7 +37,12 @@ class FileOptions:
 
     @classmethod
     def of(
-        cls, keep: str | Iterable[str], drop: str | Iterable[str], entries: Entries, chunk_size: int | None, force: bool
+        cls,
+        keep: str | Iterable[str],
+        drop: str | Iterable[str],
+        entries: Entries,
+        chunk_size: int | None,
+        force: bool,
     ) -> "FileOptions":
         if chunk_size is not None and chunk_size < 1:
             raise SettingsError("the chunk size must be at least 1")
@@ -46,7 +51,9 @@ class FileOptions:
 
     def stamp(self, fingerprints: Sequence[str]) -> str:
         """With the model and the settings, this decides what an output holds."""
-        return json.dumps({"files": list(fingerprints), "entries": [self.start, self.stop], **vars(self.keeping)})
+        return json.dumps(
+            {"files": list(fingerprints), "entries": [self.start, self.stop], **vars(self.keeping)}
+        )
 
 
 def _entry_range(entries: Entries) -> tuple[int, int | None]:
@@ -56,7 +63,9 @@ def _entry_range(entries: Entries) -> tuple[int, int | None]:
         if (start or 0) < 0 or (stop is not None and stop < (start or 0)):
             raise ValueError
     except ValueError:
-        raise SettingsError(f"--entries {entries}: write START:STOP, from 0 and with STOP left out") from None
+        raise SettingsError(
+            f"--entries {entries}: write START:STOP, from 0 and with STOP left out"
+        ) from None
     return start or 0, stop
 
 
@@ -75,7 +84,8 @@ def run(
 ) -> Summary:
     """Reconstruct the taus of EDM4hep files into one .root or .parquet file.
 
-    `warn` issues the summary's notes as a warning when they matter. The other keywords are those of `Reconstructor`.
+    `warn` issues the summary's notes as a warning when they matter.
+    The other keywords are those of `Reconstructor`.
     """
     options = FileOptions.of(keep, drop, entries, chunk_size, force)
     summary = run_files(Reconstructor(**settings), expand_inputs(inputs), output, options, progress)
@@ -85,11 +95,16 @@ def run(
 
 
 def run_files(
-    reconstructor: Reconstructor, paths: Sequence[str], output: PathLike, options: FileOptions, progress: bool = False
+    reconstructor: Reconstructor,
+    paths: Sequence[str],
+    output: PathLike,
+    options: FileOptions,
+    progress: bool = False,
 ) -> Summary:
     if Path(output).suffix not in (".root", ".parquet"):
         raise OutputError(f"{output}: the name must end in .root or .parquet, or in / for a folder")
-    began, total, fingerprints, earlier = time.perf_counter(), Summary(), [], 0
+    began, total, earlier = time.perf_counter(), Summary(), 0
+    fingerprints: list[str] = []
     with (
         atomic_output(output, options.force, paths) as partial,
         open_sink(partial, Path(output).name, reconstructor, options.keeping) as sink,
@@ -103,13 +118,17 @@ def run_files(
                 stop = file.size if options.stop is None else min(options.stop - earlier, file.size)
                 is_only = len(paths) == 1 and stop - start == file.size
                 bar.total += stop - start
-                for summary in _run_file(reconstructor, file, (start, stop), options, sink, is_only):
+                for summary in _run_file(
+                    reconstructor, file, (start, stop), options, sink, is_only
+                ):
                     total.add(summary)
                     bar.update(summary.events)
                 fingerprints.append(file.fingerprint)
                 earlier += file.size
         if options.start and options.start >= earlier:
-            raise SettingsError(f"--entries starts at {options.start}, but the input has {earlier} events")
+            raise SettingsError(
+                f"--entries starts at {options.start}, but the input has {earlier} events"
+            )
         parameters = reconstructor.metadata()
         parameters["String"][f"{reconstructor.names.taus}__inputs"] = [options.stamp(fingerprints)]
         sink.finish(parameters)
@@ -118,7 +137,12 @@ def run_files(
 
 
 def _run_file(
-    reconstructor: Reconstructor, file: EventFile, entries: Range, options: FileOptions, sink: Sink, is_only: bool
+    reconstructor: Reconstructor,
+    file: EventFile,
+    entries: Range,
+    options: FileOptions,
+    sink: Sink,
+    is_only: bool,
 ) -> Iterable[Summary]:
     inputs = reconstructor.inputs(file.catalog)
     ranges = file.ranges(inputs.particles, *entries, options.chunk_size)

@@ -44,7 +44,9 @@ class Settings(Frozen):
         if not isinstance(numbers, list | tuple):
             return value
         if len(numbers) not in (3, 6):
-            raise ValueError("give three sizes in mm, then optionally the three coordinates of the centre")
+            raise ValueError(
+                "give three sizes in mm, then optionally the three coordinates of the centre"
+            )
         return {"size": numbers[:3], "centre": numbers[3:] or (0, 0, 0)}
 
     @field_validator("name")
@@ -58,14 +60,18 @@ class Settings(Frozen):
     @classmethod
     def _is_device(cls, value: str) -> str:
         kind, colon, number = value.partition(":")
-        if value not in ("auto", "cpu", "cuda") and not (kind == "cuda" and colon and number.isdecimal()):
+        if value not in ("auto", "cpu", "cuda") and not (
+            kind == "cuda" and colon and number.isdecimal()
+        ):
             raise ValueError("use auto, cpu, cuda or cuda:N")
         return value
 
     @property
     def inputs(self) -> Inputs:
         generated = self.mc_particles if self.truth else None
-        return Inputs(self.particles, self.tracks, self.vertices, self.jets, self.exclude, generated)
+        return Inputs(
+            self.particles, self.tracks, self.vertices, self.jets, self.exclude, generated
+        )
 
     def recorded(self) -> str:
         """Those that affect the result, as JSON. The model is recorded by its hash."""

@@ -49,13 +49,20 @@ class PodioSink:
         self._keeping.check(file.catalog, self._names.all)
         self._carrier = carrier = Carrier(file, self._keeping)
         self._has_rest = parents(file, inputs.particles) <= carrier.kept.keys()
-        layout = carrier.kept, self._has_rest, file.classes["events"], file.catalog[inputs.particles].schema
+        layout = (
+            carrier.kept,
+            self._has_rest,
+            file.classes["events"],
+            file.catalog[inputs.particles].schema,
+        )
         if self._first not in (None, layout):
             raise InputError(
                 "has other collections or another format than the first input; "
                 "give -o a folder for one output each, or --keep only what they share"
             )
-        runs = carrier.begin(self._output, ranges[0][0], ranges[-1][1], self._first is None, is_only)
+        runs = carrier.begin(
+            self._output, ranges[0][0], ranges[-1][1], self._first is None, is_only
+        )
         self._first = layout
         self.not_carried += [name for name in carrier.not_carried if name not in self.not_carried]
         edges = [len(runs) * number // len(ranges) for number in range(len(ranges) + 1)]
@@ -97,7 +104,9 @@ class ParquetSink:
         taus = self._reconstructor.as_array(entries[1] - entries[0], contents)
         table = ak.to_arrow_table(ak.zip({"taus": taus}, depth_limit=1), extensionarray=False)
         if self._writer is None:
-            self._writer = pq.ParquetWriter(self._path, table.schema, compression="zstd", use_dictionary=False)
+            self._writer = pq.ParquetWriter(
+                self._path, table.schema, compression="zstd", use_dictionary=False
+            )
         self._writer.write_table(table)
 
     def finish(self, parameters: Parameters) -> None:
@@ -106,7 +115,9 @@ class ParquetSink:
 
 
 @contextmanager
-def open_sink(path: Path, name: str, reconstructor: Reconstructor, keeping: Keeping) -> Iterator[Sink]:
+def open_sink(
+    path: Path, name: str, reconstructor: Reconstructor, keeping: Keeping
+) -> Iterator[Sink]:
     """`name` is the output's final name, whose ending gives the format."""
     if name.endswith(".parquet"):
         require("parquet", "pyarrow")

@@ -45,14 +45,17 @@ class Summary:
 
     def notes(self) -> list[str]:
         lines = [
-            f"{count} of {self.jets} jets are outside the training domain (flag {flag.value}): {MEANINGS[flag]}"
+            f"{count} of {self.jets} jets are outside the training domain "
+            f"(flag {flag.value}): {MEANINGS[flag]}"
             for flag, count in sorted(self.outside_domain.items())
         ]
         lines += [f"{count} {what}" for what, count in sorted(self.oddities.items())]
         if self.not_carried:
             more = len(self.not_carried) - _MOST_NAMES
             ending = f" and {more} more, listed in the output's metadata" if more > 0 else ""
-            lines.append(f"could not be carried over: {', '.join(self.not_carried[:_MOST_NAMES])}{ending}")
+            lines.append(
+                f"could not be carried over: {', '.join(self.not_carried[:_MOST_NAMES])}{ending}"
+            )
         return lines
 
     @property

@@ -23,5 +23,20 @@ def out(tmp_path):
 def dataset(tmp_path_factory):
     pytest.importorskip("pyarrow")
     folder = tmp_path_factory.mktemp("data") / "jets"
-    succeed("prepare", EXAMPLE, MIXED, ZH, "-o", folder, "--halo", 0.75, "--validation", 0.3, "--test", 0.2, "-j", 1)
+    succeed(
+        "prepare",
+        EXAMPLE,
+        MIXED,
+        ZH,
+        "-o",
+        folder,
+        "--halo",
+        0.75,
+        "--validation",
+        0.3,
+        "--test",
+        0.2,
+        "-j",
+        1,
+    )
     return folder

@@ -29,7 +29,9 @@ ZH = REPOSITORY / "examples/zh.edm4hep.root"  # 30 IDEA events
 MIXED = DATA / "cld_mixed.edm4hep.root"  # 24 tau pairs with the wide vertex, then 8 quark events
 RNTUPLE = DATA / "cld_rntuple.edm4hep.root"  # the first 8 events of EXAMPLE
 SHARED = REPOSITORY.parent / "shared/data"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data are not beside the checkout")
+needs_shared = pytest.mark.skipif(
+    not SHARED.is_dir(), reason="the reference data are not beside the checkout"
+)
 
 
 def invoke(*words):
@@ -52,7 +54,9 @@ def refuse(*words):
 
 
 def python(*words, **options):
-    done = subprocess.run([sys.executable, *map(str, words)], capture_output=True, text=True, **options)
+    done = subprocess.run(
+        [sys.executable, *map(str, words)], capture_output=True, text=True, **options
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -61,7 +65,9 @@ def columns(taus, prefix=""):
     """Every leaf of a tau array, flattened."""
     if not taus.fields:
         return {prefix: ak.to_numpy(ak.ravel(taus)).astype(float)}
-    return {k: v for name in taus.fields for k, v in columns(taus[name], f"{prefix}.{name}").items()}
+    return {
+        k: v for name in taus.fields for k, v in columns(taus[name], f"{prefix}.{name}").items()
+    }
 
 
 def assert_same_taus(found, expected, tolerance=2e-4, ignore=()):
@@ -85,7 +91,15 @@ def events_of(chunk, **inputs):
 def particle(pt, theta=np.pi / 2, phi=0.0, pdg=22, **more):
     charge = {211: 1, 11: -1, 13: -1}.get(abs(pdg), 0) * np.sign(pdg)
     mass = {211: 0.13957, 13: 0.10566, 130: 0.4976}.get(abs(pdg), 0.0)
-    return {"pt": float(pt), "theta": theta, "phi": phi, "mass": mass, "pdg": pdg, "charge": charge, **more}
+    return {
+        "pt": float(pt),
+        "theta": theta,
+        "phi": phi,
+        "mass": mass,
+        "pdg": pdg,
+        "charge": charge,
+        **more,
+    }
 
 
 def jets_of(*events, **definition):
@@ -102,7 +116,9 @@ class Editable(dict):
             for name, collection in file.catalog.items():
                 if collection.type in schema.DATATYPES and not collection.is_subset:
                     layout = schema.DATATYPES[collection.type].parts()
-                    parts = {part: read(name, part, _members(item)) for part, item in layout.items()}
+                    parts = {
+                        part: read(name, part, _members(item)) for part, item in layout.items()
+                    }
                     self[name] = Content(Collection.new(name, collection.type), parts)
 
     def column(self, name, member, part=""):

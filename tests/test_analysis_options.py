@@ -33,7 +33,10 @@ def test_jets_of_other_particles_are_refused(out):
 def test_excluded_particles_are_in_no_tau_and_not_in_the_rest(out):
     taureco.run(ZH, out, exclude="Muon", working_point="none")
     tree = uproot.open(out)["events"]
-    muons, count = tree["Muon_objIdx.index"].array().tolist(), ak.num(tree["ReconstructedParticles.mass"].array())
+    muons, count = (
+        tree["Muon_objIdx.index"].array().tolist(),
+        ak.num(tree["ReconstructedParticles.mass"].array()),
+    )
     assert any(muons)
     assert used(taureco.read(out)) == [set(range(n)) - set(m) for n, m in zip(count, muons)]
     assert ak.count(tree["TauRest_objIdx.index"].array()) == 0
@@ -42,13 +45,18 @@ def test_excluded_particles_are_in_no_tau_and_not_in_the_rest(out):
 def test_copies_and_composites_can_be_excluded_too(tmp_path):
     edit = Editable(ZH)
     is_muon = np.abs(edit.column("ReconstructedParticles", "mass") - 0.1057) < 0.01
-    momenta = {name: edit.column("ReconstructedParticles", name)[is_muon] for name in schema.xyz("momentum")}
+    momenta = {
+        name: edit.column("ReconstructedParticles", name)[is_muon]
+        for name in schema.xyz("momentum")
+    }
     event = edit.ids("ReconstructedParticles")[0][is_muon]
     edit["Copies"] = Content.of(Collection.new("Copies", schema.PARTICLE), 30, event, **momenta)
     path = edit.write(tmp_path / "in.root")
     assert used(everything(path, exclude="Copies")) == used(everything(ZH, exclude="Muon"))
     in_jets = used(everything(path, jets="Jet"))
-    assert used(everything(path, exclude="Jet")) == [a - b for a, b in zip(used(everything(ZH)), in_jets)]
+    assert used(everything(path, exclude="Jet")) == [
+        a - b for a, b in zip(used(everything(ZH)), in_jets)
+    ]
 
     momenta["momentum.x"][0] += 1
     with pytest.raises(taureco.TaurecoError, match="nor copies"):
@@ -60,7 +68,10 @@ def test_truth_links_point_to_generator_taus(out):
     tree, taus = uproot.open(out)["events"], taureco.read(out)
     linked = taus[tree["_TauMCLink_from.index"].array()]
     assert ak.count(linked.score) == ak.sum(taus.true_decay_mode >= 0) > 50
-    assert ak.all(tree["MCParticles.PDG"].array()[tree["_TauMCLink_to.index"].array()] == -15 * linked.true_charge)
+    assert ak.all(
+        tree["MCParticles.PDG"].array()[tree["_TauMCLink_to.index"].array()]
+        == -15 * linked.true_charge
+    )
     assert ak.mean(linked.decay_mode == linked.true_decay_mode) > 0.8
     assert np.median(ak.flatten(linked.pt / linked.true.pt)) == pytest.approx(1, abs=0.01)
 
@@ -81,7 +92,9 @@ def test_the_charged_and_neutral_parts_follow_the_truth():
 def test_photons_are_paired_by_mass():
     one = [particle(4, phi=0.0), particle(4, phi=0.034)]
     other = [particle(2, phi=0.15), particle(1, phi=0.245)]
-    (tau,) = everything(ak.Array([[particle(9, pdg=211), *other, *one, particle(3, 1.3), particle(0.3, 1.8)]]))[0]
+    (tau,) = everything(
+        ak.Array([[particle(9, pdg=211), *other, *one, particle(3, 1.3), particle(0.3, 1.8)]])
+    )[0]
     assert ak.to_numpy(tau.pi0s.p) == pytest.approx([8, 3.11, 3], abs=0.02)
 
 
@@ -92,20 +105,35 @@ def test_the_beam_spot_can_be_overridden():
 
 @pytest.mark.parametrize("filter_name", [None, "/.*[.].*|_Pandora.*Energies/"])
 def test_uproots_arrays_are_accepted(filter_name, example_taus):
-    arrays = uproot.open(EXAMPLE)["events"].arrays(**{"filter_name": filter_name} if filter_name else {})
+    arrays = uproot.open(EXAMPLE)["events"].arrays(
+        **{"filter_name": filter_name} if filter_name else {}
+    )
     assert_same_taus(everything(arrays), example_taus)
 
 
 def test_plain_particles_give_the_taus_of_their_file():
     events = load_events(ZH)
     particles, counts = events.particles, np.bincount(events.particles.event)
-    helix, error = (np.where(particles.track[:, None] < 0, np.nan, x[particles.track]) for x in (events.tracks.helix, events.tracks.error))
+    helix, error = (
+        np.where(particles.track[:, None] < 0, np.nan, x[particles.track])
+        for x in (events.tracks.helix, events.tracks.error)
+    )
     fields = dict(zip(("px", "py", "pz", "energy"), particles.p4.T))
     fields |= {"charge": particles.charge, "pdg": np.array([211, 130, 22, 11, 13])[particles.kind]}
-    fields |= {"d0": helix[:, 0], "z0": helix[:, 3], "d0_error": error[:, 0], "z0_error": error[:, 1]}
-    found, expected = (ak.flatten(taureco.Reconstructor().reconstruct(x)) for x in (ak.unflatten(ak.zip(fields), counts), ZH))
+    fields |= {
+        "d0": helix[:, 0],
+        "z0": helix[:, 3],
+        "d0_error": error[:, 0],
+        "z0_error": error[:, 1],
+    }
+    found, expected = (
+        ak.flatten(taureco.Reconstructor().reconstruct(x))
+        for x in (ak.unflatten(ak.zip(fields), counts), ZH)
+    )
     assert abs(len(found) - len(expected)) <= 1 < len(found)
-    nearest = np.abs(ak.to_numpy(found.jet.px)[:, None] - ak.to_numpy(expected.jet.px)).argmin(axis=1)
+    nearest = np.abs(ak.to_numpy(found.jet.px)[:, None] - ak.to_numpy(expected.jet.px)).argmin(
+        axis=1
+    )
     assert ak.mean(np.abs(found.pt / expected.pt[nearest] - 1) < 0.01) > 0.9
 
 

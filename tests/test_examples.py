@@ -28,8 +28,16 @@ def test_zh_with_the_zs_leptons_excluded():
 def test_from_events_to_a_trained_model_to_taus(tmp_path):
     for module in ("lightning", "pythia8mc"):
         pytest.importorskip(module)
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "EVENTS": "1500"}
-    subprocess.run(["bash", EXAMPLES / "train_your_own.sh", tmp_path], env=environment, check=True, capture_output=True)
+    environment = os.environ | {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "EVENTS": "1500",
+    }
+    subprocess.run(
+        ["bash", EXAMPLES / "train_your_own.sh", tmp_path],
+        env=environment,
+        check=True,
+        capture_output=True,
+    )
     taus = ak.flatten(taureco.read(tmp_path / "taus.root"))
     assert len(taus) > 25
     assert ak.mean(taus.true_decay_mode >= 0) > 0.8

@@ -10,6 +10,9 @@ pytest.importorskip("lightning", reason="the train extra is not installed")
 
 import onnx
 import torch
+from taureco_export import Conventions, export, exporting
+from taureco_export.conventions import resolve
+from taureco_export.probes import probe_batch
 
 import taureco
 from taureco.model import devices
@@ -19,9 +22,6 @@ from taureco.model.spec import Spec
 from taureco.training.checkpoint import Checkpoint, Header
 from taureco.training.config import load_config
 from taureco.training.networks.calibrated import Network
-from taureco_export import Conventions, export, exporting
-from taureco_export.conventions import resolve
-from taureco_export.probes import probe_batch
 
 pytestmark = pytest.mark.filterwarnings("ignore:the working points are plain")
 GIVEN = {"angles": "signed", "impact": "significance", "trackless": "sentinel", "scaler": "none"}
@@ -30,17 +30,24 @@ FLAGS = [f"--{name}={value}" for name, value in GIVEN.items()]
 
 def test_the_bundled_model_is_its_checkpoint_exported(tmp_path, example_taus):
     path = export("default", tmp_path / "model.onnx")
-    assert_same_taus(taureco.Reconstructor(path, working_point="none").reconstruct(EXAMPLE), example_taus)
+    assert_same_taus(
+        taureco.Reconstructor(path, working_point="none").reconstruct(EXAMPLE), example_taus
+    )
     graph = onnx.load(path)
     onnx.checker.check_model(graph)
-    assert (graph.ir_version, [(o.domain, o.version) for o in graph.opset_import]) == (8, [("", 15)])
+    assert (graph.ir_version, [(o.domain, o.version) for o in graph.opset_import]) == (
+        8,
+        [("", 15)],
+    )
     assert os.fsencode(tmp_path.parent) not in path.read_bytes()
     assert "already exists" in refuse("export", "default", "-o", path)
 
 
 def test_the_first_checkpoint_format_still_exports(tmp_path):
     path = export(DATA / "format1.ckpt", tmp_path / "model.onnx")
-    found, expected = (taureco.Reconstructor(p).reconstruct(EXAMPLE) for p in (path, DATA / "format1.onnx"))
+    found, expected = (
+        taureco.Reconstructor(p).reconstruct(EXAMPLE) for p in (path, DATA / "format1.onnx")
+    )
     assert_same_taus(found, expected)
 
 
@@ -84,7 +91,10 @@ def test_bad_checkpoints(tmp_path):
         (lambda spec: spec.update(format_version=2), "model format 2"),
         (lambda spec: spec["input"]["features"].append("dxy@7"), "unknown features dxy@7"),
         (lambda spec: spec["outputs"].update(charge="positive@2"), "outputs.charge"),
-        (lambda spec: spec["reference"]["outputs"]["charge"]["values"].reverse(), "charge output is off"),
+        (
+            lambda spec: spec["reference"]["outputs"]["charge"]["values"].reverse(),
+            "charge output is off",
+        ),
     ],
 )
 def test_a_model_that_cannot_be_trusted_is_refused(change, cause, tmp_path, out):
@@ -102,25 +112,38 @@ def test_int8_is_small_and_keeps_neighbours_apart(tmp_path):
     config = load_config("multipartau", overrides=["network.layers=1", "network.class_layers=1"])
     spec = Spec(name="a", input=config.input, outputs=config.outputs)
     Checkpoint(Header(config=config, spec=spec), Network(config)).save(tmp_path / "a.ckpt")
-    plain, small = (export(tmp_path / "a.ckpt", tmp_path / f"{int8}.onnx", int8=int8) for int8 in (False, True))
+    plain, small = (
+        export(tmp_path / "a.ckpt", tmp_path / f"{int8}.onnx", int8=int8) for int8 in (False, True)
+    )
     assert small.stat().st_size < 0.4 * plain.stat().st_size
     batch, graph = probe_batch(config.input, [4, 4, 4]), load_model(str(small)).graph
     alone = graph({name: values[:1] for name, values in batch.items()})["decay_mode"]
     np.testing.assert_allclose(alone, graph(batch)["decay_mode"][:1], atol=1e-5)
-    np.testing.assert_allclose(alone, load_model(str(plain)).graph(batch)["decay_mode"][:1], atol=0.02)
+    np.testing.assert_allclose(
+        alone, load_model(str(plain)).graph(batch)["decay_mode"][:1], atol=0.02
+    )
 
 
 def authors_outputs(path, features=None):
     expected = np.load(SHARED / "checkpoints/expected.npz")
-    inputs = {"features": expected["features"].transpose(0, 2, 1), "vectors": expected["p4"].transpose(0, 2, 1), "mask": expected["mask"][:, 0]}
+    inputs = {
+        "features": expected["features"].transpose(0, 2, 1),
+        "vectors": expected["p4"].transpose(0, 2, 1),
+        "mask": expected["mask"][:, 0],
+    }
     if features:
         inputs["features"] = features(inputs["features"])
     graph = as_graph(new_session(path.read_bytes(), [devices.CPU]))
-    return graph({name: np.ascontiguousarray(values, np.float32) for name, values in inputs.items()}), expected
+    return graph(
+        {name: np.ascontiguousarray(values, np.float32) for name, values in inputs.items()}
+    ), expected
 
 
 @needs_shared
-@pytest.mark.parametrize(("pattern", "metric"), [("multi_shared", "eta-phi"), ("multi_separate", "theta-phi"), ("single_*", "theta-phi")])
+@pytest.mark.parametrize(
+    ("pattern", "metric"),
+    [("multi_shared", "eta-phi"), ("multi_separate", "theta-phi"), ("single_*", "theta-phi")],
+)
 def test_the_authors_checkpoints_give_their_outputs(pattern, metric, tmp_path):
     checkpoints = sorted((SHARED / "checkpoints").glob(f"{pattern}.ckpt"))
     succeed("export", *checkpoints, "-o", tmp_path / "model.onnx", "--pair-metric", metric, *FLAGS)
@@ -128,7 +151,9 @@ def test_the_authors_checkpoints_give_their_outputs(pattern, metric, tmp_path):
     assert len(found) == 4
     for task, values in found.items():
         task = task.replace("identity", "is_tau")
-        np.testing.assert_allclose(values, expected[f"{pattern.replace('*', task)}/{task}"], atol=1e-4)
+        np.testing.assert_allclose(
+            values, expected[f"{pattern.replace('*', task)}/{task}"], atol=1e-4
+        )
 
 
 @needs_shared
@@ -139,10 +164,22 @@ def test_their_scaler_config_lepton_veto_and_fine_tuning(tmp_path):
     checkpoint.write_bytes((SHARED / "checkpoints/multi_shared.ckpt").read_bytes())
     assert "--pair-metric eta-phi|theta-phi --angles" in refuse("export", checkpoint)
     (tmp_path / "config/run.yaml").write_text("model:\n  metric: eta-phi\n")
-    assert "config says eta-phi" in refuse("export", checkpoint, "--pair-metric", "theta-phi", *FLAGS)
+    assert "config says eta-phi" in refuse(
+        "export", checkpoint, "--pair-metric", "theta-phi", *FLAGS
+    )
 
     np.savez(tmp_path / "scaler.npz", mean=[3.0], std=[2.0], feature_indices=[2])
-    succeed("export", checkpoint, *FLAGS, "--scaler", tmp_path / "scaler.npz", "--checkpoint", tmp_path / "ours.ckpt", "--calibrate-on", EXAMPLE)
+    succeed(
+        "export",
+        checkpoint,
+        *FLAGS,
+        "--scaler",
+        tmp_path / "scaler.npz",
+        "--checkpoint",
+        tmp_path / "ours.ckpt",
+        "--calibrate-on",
+        EXAMPLE,
+    )
     model = checkpoint.with_suffix(".onnx")
     found, expected = authors_outputs(model, lambda x: np.where(np.arange(17) == 2, 2 * x + 3, x))
     np.testing.assert_allclose(found["decay_mode"], expected["multi_shared/decay_mode"], atol=1e-4)
@@ -153,7 +190,16 @@ def test_their_scaler_config_lepton_veto_and_fine_tuning(tmp_path):
     assert ak.any(taus.score == 0)
     with pytest.raises(taureco.TaurecoError, match="no Vertex collection"):
         taureco.Reconstructor(model).reconstruct(ak.Array([[particle(5)]]))
-    succeed("train", *(SHARED / "future").glob("*.parquet"), "-o", tmp_path / "run", "--init", tmp_path / "ours.ckpt", "--epochs", 1)
+    succeed(
+        "train",
+        *(SHARED / "future").glob("*.parquet"),
+        "-o",
+        tmp_path / "run",
+        "--init",
+        tmp_path / "ours.ckpt",
+        "--epochs",
+        1,
+    )
 
 
 @needs_shared
@@ -168,11 +214,17 @@ def test_batchnorm_statistics_give_the_conventions_away(angles, impact, trackles
     from taureco.reco.inputs import list_input
 
     true = Conventions(None, "eta-phi", angles, impact, trackless, "none")
-    jets = LabelledJets.concatenate([group for path in (SHARED / "future").iterdir() for group in Dataset(path)]).jets
-    inputs = list_input(jets, JetFrame.of(jets), ListInput(features=true.features(), vectors="cartesian@1"))
+    jets = LabelledJets.concatenate(
+        [group for path in (SHARED / "future").iterdir() for group in Dataset(path)]
+    ).jets
+    inputs = list_input(
+        jets, JetFrame.of(jets), ListInput(features=true.features(), vectors="cartesian@1")
+    )
     batch = inputs.padded(np.arange(len(jets)), 20)
     features = (batch["features"] * batch["mask"][..., None]).reshape(-1, 17).astype(float)
     # Without sentinels, errors of this size could be significances, so that must be given.
-    given = Conventions(pair_metric="eta-phi", impact=impact if (trackless, impact) == ("zero", "error") else None)
+    given = Conventions(
+        pair_metric="eta-phi", impact=impact if (trackless, impact) == ("zero", "error") else None
+    )
     found, _ = resolve(given, features.mean(axis=0), features.var(axis=0), tmp_path)
     assert found == true

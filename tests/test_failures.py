@@ -24,7 +24,13 @@ def names(folder):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "no such file"), (b"", "is empty"), (b"px,py\n", "not a ROOT file"), (BYTES[:200_000], "truncated"), (BYTES[:40], "cannot be read")],
+    [
+        (None, "no such file"),
+        (b"", "is empty"),
+        (b"px,py\n", "not a ROOT file"),
+        (BYTES[:200_000], "truncated"),
+        (BYTES[:40], "cannot be read"),
+    ],
     ids=["missing", "empty", "text", "truncated", "header only"],
 )
 def test_a_bad_file(content, cause, tmp_path, out):
@@ -47,7 +53,10 @@ def test_a_root_file_that_is_not_edm4hep(tmp_path, out):
     ("options", "cause"),
     [
         (["--particles", "PFOs"], "one of: PandoraPFOs"),
-        (["--jets", "SiTracks_Refitted"], "no ReconstructedParticle collection 'SiTracks_Refitted'"),
+        (
+            ["--jets", "SiTracks_Refitted"],
+            "no ReconstructedParticle collection 'SiTracks_Refitted'",
+        ),
         (["--keep", "Pandorra*"], "no collection like"),
         (["--model", "best.onnx"], "no such model"),
         (["--model", EXAMPLE], "not a usable ONNX model"),
@@ -81,11 +90,20 @@ def test_debug_shows_the_traceback(words, out):
         invoke(*words, "-o", out)
 
 
-@pytest.mark.parametrize(("words", "extra"), [(("export", "a.ckpt"), "train"), (("simulate", "qq", "-o", "a.root"), "simulate"), (("run", "root://host//a.root", "-o", "a.root"), "xrootd")])
+@pytest.mark.parametrize(
+    ("words", "extra"),
+    [
+        (("export", "a.ckpt"), "train"),
+        (("simulate", "qq", "-o", "a.root"), "simulate"),
+        (("run", "root://host//a.root", "-o", "a.root"), "xrootd"),
+    ],
+)
 def test_a_missing_extra_names_its_install_command(words, extra, monkeypatch, tmp_path):
     find = importlib.util.find_spec
     absent = ("torch", "pythia8mc", "fsspec_xrootd")
-    monkeypatch.setattr(importlib.util, "find_spec", lambda name, *a: None if name in absent else find(name, *a))
+    monkeypatch.setattr(
+        importlib.util, "find_spec", lambda name, *a: None if name in absent else find(name, *a)
+    )
     monkeypatch.chdir(tmp_path)
     assert f'pip install ".[{extra}]"' in refuse(*words)
 
@@ -98,7 +116,9 @@ def test_only_force_replaces_an_output_and_nothing_replaces_the_input(tmp_path, 
     succeed("run", EXAMPLE, "-o", out, "--force")
     written = out.read_bytes()
     (tmp_path / "link.root").symlink_to(out)
-    assert "also an input" in refuse("run", out, "-o", tmp_path / "link.root", "--force", "--name", "B")
+    assert "also an input" in refuse(
+        "run", out, "-o", tmp_path / "link.root", "--force", "--name", "B"
+    )
     assert out.read_bytes() == written
 
 
@@ -149,7 +169,11 @@ def test_a_killed_run_leaves_the_earlier_output(number, out):
     out.write_text("earlier")
     words = [sys.executable, "-m", "taureco", "run", *[EXAMPLE] * 500, "-o", out, "--force"]
     # A test runner that was started in the background passes on that it ignores Ctrl-C.
-    with subprocess.Popen(words, stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as process:
+    with subprocess.Popen(
+        words,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
         while not any(path.stat().st_size > 10**6 for path in out.parent.iterdir()):
             assert process.poll() is None
             time.sleep(0.01)

@@ -24,16 +24,22 @@ def test_table_1_on_a_hand_worked_jet():
     d_phi, energy = 0.05 - np.arctan2(jet_y, jet_x), np.hypot(3, 0.13957)
     logs = np.log([3, energy, 3 / np.hypot(jet_x, jet_y), energy / (1 + energy)])
     pion, photon = features(jets, PAPER_FEATURES)
-    np.testing.assert_allclose(pion, [0, d_phi, *logs, d_phi, -1, 0, 0, 0, 1, 0, 0, 0, 0, 0], atol=1e-6)
+    np.testing.assert_allclose(
+        pion, [0, d_phi, *logs, d_phi, -1, 0, 0, 0, 1, 0, 0, 0, 0, 0], atol=1e-6
+    )
     assert photon[7:13].tolist() == [0, 0, 0, 1, 0, 0]
 
 
 @pytest.mark.parametrize("flight", [2.0, -2.0])
 def test_the_lifetime_sign_says_on_which_side_the_decay_is(flight):
     def prong(phi):  # from a decay that far along x
-        return particle(5, phi=phi, pdg=211, d0=-flight * np.sin(phi), z0=0.0, d0_error=0.003, z0_error=0.003)
+        return particle(
+            5, phi=phi, pdg=211, d0=-flight * np.sin(phi), z0=0.0, d0_error=0.003, z0_error=0.003
+        )
 
-    assert (np.sign(features(jets_of([prong(0.1), prong(-0.1)]), ("dxy@1",))) == np.sign(flight)).all()
+    assert (
+        np.sign(features(jets_of([prong(0.1), prong(-0.1)]), ("dxy@1",))) == np.sign(flight)
+    ).all()
 
 
 def test_the_cap_keeps_the_hardest():
@@ -71,7 +77,9 @@ def test_only_nearby_jets_count_as_surroundings():
 
 
 def test_counting_and_jet_charge():
-    jets = jets_of([particle(9, pdg=211), particle(4, pdg=-211), particle(1, pdg=-211), particle(2)])
+    jets = jets_of(
+        [particle(9, pdg=211), particle(4, pdg=-211), particle(1, pdg=-211), particle(2)]
+    )
     assert q_kappa(jets) == pytest.approx((3 - 2 - 1) / 4)
     assert counting(jets).decay_mode.tolist() == [11]
 
@@ -80,6 +88,8 @@ def test_batches_hold_every_jet_once_with_next_to_no_padding():
     lengths = np.random.default_rng(0).geometric(0.3, 20_000).clip(max=20)
     batches = list(plan(lengths, Batching(tokens=512, free_padding=32)))
     assert sorted(np.concatenate([rows for rows, _ in batches])) == list(range(len(lengths)))
-    assert all(lengths[rows].max() <= length and len(rows) * length <= 512 for rows, length in batches)
+    assert all(
+        lengths[rows].max() <= length and len(rows) * length <= 512 for rows, length in batches
+    )
     assert sum(len(rows) * length for rows, length in batches) < 1.01 * lengths.sum()
     assert len(list(plan(np.array([1, 5, 3]), Batching(512, 32)))) == 1

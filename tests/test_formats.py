@@ -62,7 +62,9 @@ def test_it_is_refused(prefix, cause, out):
     assert not list(out.parent.iterdir())
 
 
-@pytest.mark.parametrize(("prefix", "count"), [("delphes_winter2023", 3), ("delphes_spring2021", 22)])
+@pytest.mark.parametrize(
+    ("prefix", "count"), [("delphes_winter2023", 3), ("delphes_spring2021", 22)]
+)
 def test_conversion_keeps_truth_and_tracks_and_says_what_it_lost(prefix, count, out):
     assert "could not be carried over: ParticleIDs" in succeed("run", sample(prefix), "-o", out)
     old, new = (load_events(path, generated="auto") for path in (sample(prefix), out))
@@ -85,6 +87,8 @@ def test_an_official_file_keeps_all_its_bytes(out):
 
 
 def test_dropping_a_parent_drops_its_subsets_and_says_so(out):
-    assert "MCPhysicsParticles" in succeed("run", sample("cld_fullsim_Hbb"), "-o", out, "--drop", "MCParticles")
+    assert "MCPhysicsParticles" in succeed(
+        "run", sample("cld_fullsim_Hbb"), "-o", out, "--drop", "MCParticles"
+    )
     with EventFile(out) as file:
         assert "MCPhysicsParticles" not in file.catalog

@@ -13,8 +13,18 @@ UP = np.pi / 2
 THREE = [particle(8, phi=0.05, pdg=211), particle(8, phi=-0.05, pdg=211), particle(8, pdg=-211)]
 CASES = {
     "h": ([particle(20, pdg=-211)], 0, -1, 20),
-    "a photon below 1 GeV makes no strip": ([particle(20, pdg=211), particle(0.9, phi=0.05)], 0, 1, 20),
-    "h pi0, from two photons in one strip": ([particle(10, pdg=211), particle(6, phi=0.06), particle(4, phi=0.08)], 1, 1, 20),
+    "a photon below 1 GeV makes no strip": (
+        [particle(20, pdg=211), particle(0.9, phi=0.05)],
+        0,
+        1,
+        20,
+    ),
+    "h pi0, from two photons in one strip": (
+        [particle(10, pdg=211), particle(6, phi=0.06), particle(4, phi=0.08)],
+        1,
+        1,
+        20,
+    ),
     "a strip outside the signal cone": ([particle(20, pdg=211), particle(2, phi=0.15)], 0, 1, 20),
     "a mass above the h pi0 window": ([particle(25, pdg=211), particle(20, phi=0.07)], 0, 1, 25),
     "h 2pi0": ([particle(10, pdg=-211), particle(6, UP + 0.04), particle(6, UP - 0.04)], 2, -1, 22),
@@ -22,7 +32,12 @@ CASES = {
     "3h pi0": ([*THREE, particle(4, UP + 0.05)], 11, 1, 28),
     "three like charges are no 3h": ([*THREE[:2], particle(9, pdg=211)], 0, 1, 9),
     "an electron is not counted twice": ([particle(15, pdg=11)], 0, -1, 15),
-    "an electron joins a strip": ([particle(12, pdg=211), particle(5, phi=0.07), particle(3, phi=0.07, pdg=11)], 1, 1, 20),
+    "an electron joins a strip": (
+        [particle(12, pdg=211), particle(5, phi=0.07), particle(3, phi=0.07, pdg=11)],
+        1,
+        1,
+        20,
+    ),
 }
 
 
@@ -39,14 +54,20 @@ def test_all_cases_at_once_give_the_same():
     assert taus.decay_mode.tolist() == [case[1] for case in CASES.values()]
 
 
-@pytest.mark.parametrize("particles", [[particle(20)], [particle(0.4, pdg=211)], [particle(20, pdg=13)]])
+@pytest.mark.parametrize(
+    "particles", [[particle(20)], [particle(0.4, pdg=211)], [particle(20, pdg=13)]]
+)
 def test_no_tau_scores_zero(particles):
     jets = jets_of(particles)
     assert hps_predictions(jets, reconstruct_hps(jets)).score.tolist() == [0]
 
 
 def test_isolation_reaches_beyond_the_jet():
-    around = [particle(2, phi=0.45, pdg=-211), particle(1.5, phi=-0.25), particle(5, phi=-0.2, pdg=130)]
+    around = [
+        particle(2, phi=0.45, pdg=-211),
+        particle(1.5, phi=-0.25),
+        particle(5, phi=-0.2, pdg=130),
+    ]
     jets = jets_of([particle(30, pdg=211), *around], halo=0.6)
     taus, tau = reconstruct_hps(jets), jets.p4[:, 3].argmax()
     np.testing.assert_allclose(isolation(jets, taus, 0.5)[tau], [2, 1.5, 0])

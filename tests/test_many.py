@@ -37,7 +37,10 @@ def test_a_bad_file_costs_only_itself_and_is_named(tmp_path):
     assert result.exit_code == 1
     assert "bad.root: is not a ROOT file" in result.output
     assert "2 written, 0 up to date, 1 failed" in result.output
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["events.taus.root", "zh.taus.root"]
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "events.taus.root",
+        "zh.taus.root",
+    ]
 
 
 @pytest.mark.parametrize("file_format", ["root", "parquet"])
@@ -52,7 +55,12 @@ def test_a_rerun_skips_only_what_is_up_to_date(file_format, tmp_path):
 
     assert counts() == (2, 0, 0)
     assert counts(threads=2) == (0, 2, 0)
-    for change in ({"model": "hps"}, {"working_point": "tight"}, {"drop": "MC*"}, {"entries": ":5"}):
+    for change in (
+        {"model": "hps"},
+        {"working_point": "tight"},
+        {"drop": "MC*"},
+        {"entries": ":5"},
+    ):
         assert counts(**change) == (0, 0, 2)
     paths[0].write_bytes(MIXED.read_bytes())
     assert counts() == (0, 1, 1)
@@ -82,7 +90,9 @@ def test_dask_survives_a_killed_worker_and_a_bad_file(tmp_path, example_taus):
     distributed = pytest.importorskip("distributed")
     paths, folder = copies(tmp_path, 4), tmp_path / "out"
     paths[0].write_text("no")
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
         before = [nanny.pid for nanny in cluster.workers.values()]
         killer = kill_while_writing(folder, lambda: before)
         campaign = taureco.run_many(paths, folder, scheduler=cluster.scheduler_address, **SLOW)

@@ -3,7 +3,6 @@
 import json
 
 import awkward as ak
-import numpy as np
 import pytest
 from helpers import DATA, EXAMPLE, MIXED, SHARED, assert_same_taus, needs_shared, python
 
@@ -71,17 +70,33 @@ def test_evaluate_agrees_with_the_independent_scorer(folder, tmp_path):
     from taureco.evaluation.evaluate import evaluate
 
     patterns = {"signal": "ztautau*", "background": "zqq*", "busy": "zh*"}
-    samples = {role: sorted((SHARED / folder / "test").glob(pattern))[-1] for role, pattern in patterns.items()}
+    samples = {
+        role: sorted((SHARED / folder / "test").glob(pattern))[-1]
+        for role, pattern in patterns.items()
+    }
     for role, path in samples.items():
         taureco.run(path, tmp_path / f"{role}.root", working_point="none")
-    theirs = json.loads(python(SHARED.parent / "tools/score.py", *(f"--{role}={tmp_path / role}.root" for role in samples)))
+    theirs = json.loads(
+        python(
+            SHARED.parent / "tools/score.py",
+            *(f"--{role}={tmp_path / role}.root" for role in samples),
+        )
+    )
     roles = {role.replace("busy", "other_signal"): [path] for role, path in samples.items()}
     ours = evaluate(["default"], roles, tmp_path)["models"]["default"]
     ours["busy_efficiency"] = ours["other_signal_efficiency"]
     assert ours["true_taus"] == theirs.pop("true_taus")
-    assert [value[0] for value in ours["f1"].values()] == pytest.approx(list(theirs.pop("f1").values()), abs=1e-3)
+    assert [value[0] for value in ours["f1"].values()] == pytest.approx(
+        list(theirs.pop("f1").values()), abs=1e-3
+    )
     for name, value in theirs.items():
-        for mine, other in [(ours[name][k], v) for k, v in value.items()] if isinstance(value, dict) else [(ours[name], value)]:
+        for mine, other in (
+            [(ours[name][k], v) for k, v in value.items()]
+            if isinstance(value, dict)
+            else [(ours[name], value)]
+        ):
             assert mine[0] == pytest.approx(other[0], rel=1e-3), name
             # Both resample at random.
-            assert mine[1:] == pytest.approx(other[1:], abs=0.25 * (other[2] - other[1]) + 1e-4), name
+            assert mine[1:] == pytest.approx(other[1:], abs=0.25 * (other[2] - other[1]) + 1e-4), (
+                name
+            )

@@ -4,6 +4,7 @@ import pytest
 pytest.importorskip("lightning", reason="the train extra is not installed")
 
 import torch
+from taureco_export.probes import probe_batch, probe_jets
 
 from taureco.model.model import network_input
 from taureco.reco import geometry
@@ -15,7 +16,6 @@ from taureco.training.losses import focal, huber_and_chord
 from taureco.training.module import pcgrad_weights
 from taureco.training.networks.calibrated import Network
 from taureco.training.networks.layout import Packed
-from taureco_export.probes import probe_batch, probe_jets
 
 LISTS = ["compact", "multipartau", "particletransformer", "lorentznet"]
 
@@ -36,7 +36,9 @@ def built(preset):
     ],
 )
 def test_parameter_counts_are_the_papers(preset, count, tolerance):
-    assert sum(p.numel() for p in built(preset)[1].parameters()) == pytest.approx(count, abs=tolerance)
+    assert sum(p.numel() for p in built(preset)[1].parameters()) == pytest.approx(
+        count, abs=tolerance
+    )
 
 
 @pytest.mark.parametrize("preset", LISTS)
@@ -49,7 +51,9 @@ def test_packed_padded_and_permuted_jets_give_the_same(preset):
         packed = network(Packed(inputs.offsets), tensors)
     padded = inputs.padded(np.arange(len(jets)), 24)
     order = np.random.default_rng(0).permutation(24)
-    permuted = {name: values if name == "jet" else values[:, order] for name, values in padded.items()}
+    permuted = {
+        name: values if name == "jet" else values[:, order] for name, values in padded.items()
+    }
     for batch in (padded, permuted):
         for name, values in network.graph(batch).items():
             np.testing.assert_allclose(values, packed[name], rtol=1e-3, atol=1e-4)
@@ -57,7 +61,10 @@ def test_packed_padded_and_permuted_jets_give_the_same(preset):
 
 def test_lorentznet_is_lorentz_invariant_and_not_blind():
     config, network = built("lorentznet")
-    batch = {name: values.astype(np.float64) for name, values in probe_batch(config.input, [2, 6]).items()}
+    batch = {
+        name: values.astype(np.float64)
+        for name, values in probe_batch(config.input, [2, 6]).items()
+    }
     boost, turn = np.eye(4), np.eye(4)
     boost[np.ix_([0, 3], [0, 3])] = [[np.cosh(1.2), np.sinh(1.2)], [np.sinh(1.2), np.cosh(1.2)]]
     turn[1:3, 1:3] = [[np.cos(0.7), -np.sin(0.7)], [np.sin(0.7), np.cos(0.7)]]
@@ -77,7 +84,9 @@ def test_focal_loss():
 
 def test_huber_and_chord_loss():
     predicted, true = torch.tensor([[0.5, 3, 1, 0, 2]]), torch.tensor([[0.0, 0, 0, 1, 0]])
-    assert huber_and_chord(predicted, true).item() == pytest.approx((0.125 + 2.5 + 2**0.5 + 0.2 * 1.5) / 3.2)
+    assert huber_and_chord(predicted, true).item() == pytest.approx(
+        (0.125 + 2.5 + 2**0.5 + 0.2 * 1.5) / 3.2
+    )
 
 
 def test_pcgrad_projects_conflicting_gradients():
@@ -90,6 +99,12 @@ def test_pcgrad_projects_conflicting_gradients():
 def test_decoding_the_papers_targets_gives_the_truth_back():
     jets, taus = probe_jets(np.array([2, 4]), 0), probe_jets(np.array([3, 2]), 1).p4
     frame, outputs = JetFrame.of(jets), Outputs(kinematics="log_ratios@1")
-    found = decode({"kinematics": kinematics_target(taus, outputs, jets, frame)}, outputs, ScorePrior(), jets, frame)
+    found = decode(
+        {"kinematics": kinematics_target(taus, outputs, jets, frame)},
+        outputs,
+        ScorePrior(),
+        jets,
+        frame,
+    )
     np.testing.assert_allclose(found["p4"], taus)
     assert geometry.mass(taus).min() > 0.1

@@ -5,7 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 import awkward as ak
 import numpy as np
 import pytest
-from helpers import EXAMPLE, MIXED, Editable, assert_same_taus, columns, events_of, load_events, particle
+from helpers import (
+    EXAMPLE,
+    MIXED,
+    Editable,
+    assert_same_taus,
+    columns,
+    events_of,
+    load_events,
+    particle,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -25,7 +34,9 @@ def assert_finite(taus):
 
 def run(edit, tmp_path, **options):
     output = tmp_path / "out.root"
-    summary = taureco.run(edit.write(tmp_path / "in.root"), output, working_point="none", force=True, **options)
+    summary = taureco.run(
+        edit.write(tmp_path / "in.root"), output, working_point="none", force=True, **options
+    )
     taus = taureco.read(output)
     assert len(taus) == edit.events
     assert_finite(taus)
@@ -69,7 +80,9 @@ def test_without_clusters_the_taus_are_nearly_the_same(tmp_path, example_taus):
         (TRACKS, "trackStates", ["D0"], 3000, Flag.DISPLACED),
     ],
 )
-def test_input_outside_the_domain_is_flagged_and_warned_of(name, part, members, factor, flag, tmp_path):
+def test_input_outside_the_domain_is_flagged_and_warned_of(
+    name, part, members, factor, flag, tmp_path
+):
     edit = Editable()
     for member in members:
         edit.column(name, member, part)[:] *= factor
@@ -93,7 +106,10 @@ def test_a_nan_momentum_and_a_bad_covariance_cost_only_their_particle(tmp_path, 
     taus, summary = run(edit, tmp_path)
     assert sorted(ak.ravel(taus[0].particles).tolist()) == list(range(last))
     assert_same_taus(taus[1:], example_taus[1:])
-    assert summary.oddities == {"particles without a usable momentum (left out)": 1, "tracks without usable errors": 1}
+    assert summary.oddities == {
+        "particles without a usable momentum (left out)": 1,
+        "tracks without usable errors": 1,
+    }
 
 
 @settings(max_examples=60, deadline=None, derandomize=True)
@@ -107,7 +123,9 @@ def test_any_strange_numbers_in_one_event_leave_the_others_alone(seed, model):
             for values in rows.columns.values():
                 own = values[rows.offsets[1] : rows.offsets[2]]
                 hit = rng.random(own.shape) < 0.1
-                own[hit] = rng.choice(STRANGE if values.dtype.kind == "f" else [0, 1, 99, 2**31 - 1], hit.sum())
+                own[hit] = rng.choice(
+                    STRANGE if values.dtype.kind == "f" else [0, 1, 99, 2**31 - 1], hit.sum()
+                )
     taus = reconstructor.reconstruct(events_of(edit.chunk()))
     assert_finite(taus)
     assert_same_taus(taus[[0, 2]], expected[[0, 2]])
@@ -117,20 +135,34 @@ def test_a_v0_is_a_neutral_hadron_that_uses_both_its_tracks():
     edit = Editable(events=1)
     rows = edit[PFOS].parts[""]
     first, second = np.flatnonzero(rows["charge"])[:2]
-    rows["tracks_end"][first], rows["tracks_begin"][second] = rows["tracks_end"][second], rows["tracks_end"][second]
+    rows["tracks_end"][first], rows["tracks_begin"][second] = (
+        rows["tracks_end"][second],
+        rows["tracks_end"][second],
+    )
     rows["charge"][first], rows["PDG"][first] = 0, 310
     events = events_of(edit.chunk())
     assert (events.particles.kind[first], events.particles.track_count[first]) == (1, 2)
-    assert events.tracks.used.tolist() == load_events(EXAMPLE).tracks.used[: len(events.tracks)].tolist()
+    assert (
+        events.tracks.used.tolist()
+        == load_events(EXAMPLE).tracks.used[: len(events.tracks)].tolist()
+    )
     assert_finite(taureco.Reconstructor(working_point="none").reconstruct(events))
 
 
 @pytest.mark.parametrize("model", ["default", "hps", "baseline"])
 def test_along_the_beam_and_5000_particles(model):
     rng = np.random.default_rng(0)
-    beam = [{"px": 0.0, "py": 0.0, "pz": pz, "mass": 0.0, "pdg": 211 * q, "charge": q} for pz, q in ((9.0, 1), (-9.0, 0))]
-    crowd = [{**dict(zip(("px", "py", "pz"), p)), "mass": 0.0, "pdg": 22, "charge": 0} for p in rng.normal(size=(5000, 3))]
-    taus = taureco.Reconstructor(model, working_point="none").reconstruct(ak.Array([beam, [], crowd]))
+    beam = [
+        {"px": 0.0, "py": 0.0, "pz": pz, "mass": 0.0, "pdg": 211 * q, "charge": q}
+        for pz, q in ((9.0, 1), (-9.0, 0))
+    ]
+    crowd = [
+        {**dict(zip(("px", "py", "pz"), p)), "mass": 0.0, "pdg": 22, "charge": 0}
+        for p in rng.normal(size=(5000, 3))
+    ]
+    taus = taureco.Reconstructor(model, working_point="none").reconstruct(
+        ak.Array([beam, [], crowd])
+    )
     assert_finite(taus)
     assert ak.sum(ak.num(taus.particles, axis=2), axis=1).tolist() == [2, 0, 5000]
     assert ak.max(ak.num(taus.particles, axis=2)) > 20  # above the cap, and still all listed
@@ -145,7 +177,9 @@ def test_an_event_past_the_size_limit_is_refused(every_jet):
 def test_the_order_of_particles_and_tracks_does_not_matter(seed, every_jet):
     rng, events = np.random.default_rng(seed), load_events(MIXED)
     expected = every_jet.reconstruct(events)
-    particles, tracks = (np.lexsort((rng.random(len(t)), t.event)) for t in (events.particles, events.tracks))
+    particles, tracks = (
+        np.lexsort((rng.random(len(t)), t.event)) for t in (events.particles, events.tracks)
+    )
     events.particles, events.tracks = events.particles.take(particles), events.tracks.take(tracks)
     events.particles.track = renumber(events.particles.track, tracks, len(tracks))
     assert_same_taus(every_jet.reconstruct(events), expected)

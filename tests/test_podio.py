@@ -5,7 +5,17 @@ import subprocess
 
 import awkward as ak
 import pytest
-from helpers import EXAMPLE, MIXED, REPOSITORY, RNTUPLE, SHARED, ZH, assert_same_taus, needs_shared, python
+from helpers import (
+    EXAMPLE,
+    MIXED,
+    REPOSITORY,
+    RNTUPLE,
+    SHARED,
+    ZH,
+    assert_same_taus,
+    needs_shared,
+    python,
+)
 
 if not shutil.which("podio-dump"):
     pytest.skip("podio and EDM4hep are not set up", allow_module_level=True)
@@ -13,18 +23,28 @@ if not shutil.which("podio-dump"):
 import edm4hep
 import podio
 import ROOT
+from taureco_key4hep.frames import TauFinder
 
 import taureco
-from taureco_key4hep.frames import TauFinder
 
 pytestmark = pytest.mark.filterwarnings("ignore::taureco.TaurecoWarning")
 ROOT.gSystem.Load("libedm4hepUtils")
 ROOT.gInterpreter.Declare('#include "edm4hep/utils/ParticleIDUtils.h"')
-OLD = ["cld_fullsim_Hbb", "delphes_winter", "delphes_spring", "clic", "ild", "example_podio-1.2", "example_podio-1.7_"]
+OLD = [
+    "cld_fullsim_Hbb",
+    "delphes_winter",
+    "delphes_spring",
+    "clic",
+    "ild",
+    "example_podio-1.2",
+    "example_podio-1.7_",
+]
 
 
 def dump(path, *options):
-    return subprocess.run(["podio-dump", "-d", *options, path], capture_output=True, text=True, check=True).stdout
+    return subprocess.run(
+        ["podio-dump", "-d", *options, path], capture_output=True, text=True, check=True
+    ).stdout
 
 
 def assert_podio_agrees(path, particles):
@@ -41,13 +61,21 @@ def assert_podio_agrees(path, particles):
             found = handler.getPID(tau, meta.algoType())
             identified = found.value()
             assert (tau.getMomentum().x, tau.getCharge()) == (values["px"], values["charge"])
-            assert (identified.getType(), identified.getParameters(place)) == (values["decay_mode"], values["anti_muon"])
-            assert [p.getEnergy() for p in tau.getParticles()] == [inputs[i].getEnergy() for i in values["particles"]]
+            assert (identified.getType(), identified.getParameters(place)) == (
+                values["decay_mode"],
+                values["anti_muon"],
+            )
+            assert [p.getEnergy() for p in tau.getParticles()] == [
+                inputs[i].getEnergy() for i in values["particles"]
+            ]
             assert all(track.trackStates_size() for track in tau.getTracks())
     assert ak.count(expected.score) > 0
 
 
-@pytest.mark.parametrize(("source", "particles"), [(MIXED, "PandoraPFOs"), (RNTUPLE, "PandoraPFOs"), (ZH, "ReconstructedParticles")])
+@pytest.mark.parametrize(
+    ("source", "particles"),
+    [(MIXED, "PandoraPFOs"), (RNTUPLE, "PandoraPFOs"), (ZH, "ReconstructedParticles")],
+)
 def test_values_relations_and_carried_collections(source, particles, out):
     taureco.run(source, out, chunk_size=5, truth=True)
     assert_podio_agrees(out, particles)
@@ -68,7 +96,11 @@ def test_outputs_of_every_generation_open(prefix, out):
 
 @pytest.mark.parametrize(
     ("source", "options"),
-    [(MIXED, {"truth": True, "vertices": "auto"}), (ZH, {"exclude": "Muon"}), (ZH, {"jets": "Jet", "model": "hps"})],
+    [
+        (MIXED, {"truth": True, "vertices": "auto"}),
+        (ZH, {"exclude": "Muon"}),
+        (ZH, {"jets": "Jet", "model": "hps"}),
+    ],
 )
 def test_the_frame_adapter_gives_the_same_file(source, options, tmp_path, out):
     options |= {"working_point": "none"}
@@ -87,9 +119,13 @@ def test_the_frame_adapter_gives_the_same_file(source, options, tmp_path, out):
 def test_bare_collections_work_and_missing_tracks_are_an_error(example_taus):
     reader = podio.reading.get_reader(str(EXAMPLE))
     frame = reader.get("events")[0]
-    given = {name: frame.get(name) for name in ("PandoraPFOs", "PandoraClusters", "SiTracks_Refitted")}
+    given = {
+        name: frame.get(name) for name in ("PandoraPFOs", "PandoraClusters", "SiTracks_Refitted")
+    }
     made = TauFinder(working_point="none").find(given)
-    assert [tau.getGoodnessOfPID() for tau in made["Taus"]] == pytest.approx(example_taus[0].score.tolist(), abs=1e-4)
+    assert [tau.getGoodnessOfPID() for tau in made["Taus"]] == pytest.approx(
+        example_taus[0].score.tolist(), abs=1e-4
+    )
     del given["SiTracks_Refitted"]
     with pytest.raises(taureco.TaurecoError, match="tracks that the input lacks"):
         TauFinder().find(given)

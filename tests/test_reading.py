@@ -16,7 +16,9 @@ from taureco.reco import geometry
 
 def test_particles_are_those_that_uproot_reads():
     tree, particles = uproot.open(MIXED)["events"], load_events(MIXED).particles
-    pz, mass = (ak.flatten(tree[f"PandoraPFOs.{m}"].array()).to_numpy() for m in ("momentum.z", "mass"))
+    pz, mass = (
+        ak.flatten(tree[f"PandoraPFOs.{m}"].array()).to_numpy() for m in ("momentum.z", "mass")
+    )
     np.testing.assert_array_equal(particles.p4[:, 2], pz)
     np.testing.assert_allclose(geometry.mass(particles.p4), mass, atol=1e-5)
 
@@ -41,7 +43,11 @@ def test_a_state_at_the_first_hit_gives_the_same_impact_parameters():
     with EventFile(EXAMPLE) as file:
         members = ("location", *HELIX, *schema.xyz("referencePoint"), "covMatrix.values")
         states = file.chunk(0, file.size).read("SiTracks_Refitted", "trackStates", members)
-    helix, _ = normalise.helices(states.stack(*HELIX), states.stack(*schema.xyz("referencePoint")), states["covMatrix.values"])
+    helix, _ = normalise.helices(
+        states.stack(*HELIX),
+        states.stack(*schema.xyz("referencePoint")),
+        states["covMatrix.values"],
+    )
     at_ip, at_hit = helix[states["location"] == 1], helix[states["location"] == 2]
     assert np.median(np.abs(at_ip - at_hit)[:, [0, 3]], axis=0).max() < 0.01  # mm, from 13 mm away
 
@@ -87,6 +93,8 @@ def test_an_ambiguous_collection_lists_the_candidates():
 
 
 def test_branches_find_their_collection_despite_underscores():
-    catalog = Catalog(Collection.new(name, "") for name in ("SiTracks", "SiTracks_Refitted", "Muon"))
+    catalog = Catalog(
+        Collection.new(name, "") for name in ("SiTracks", "SiTracks_Refitted", "Muon")
+    )
     branches = ("_SiTracks_Refitted_tracks", "_SiTracks_tracks", "Muon_objIdx", "GPIntKeys")
     assert list(map(catalog.owner, branches)) == ["SiTracks_Refitted", "SiTracks", "Muon", None]

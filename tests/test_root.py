@@ -20,7 +20,9 @@ void read(const char* path) {
       if (tree->GetEntry(entry) <= 0) gSystem->Exit(1);
   }
   ROOT::RDataFrame frame("events", path);
-  auto sum = [&](const char* column) { return *frame.Define("x", Form("double(Sum(%s))", column)).Sum<double>("x"); };
+  auto sum = [&](const char* column) {
+    return *frame.Define("x", Form("double(Sum(%s))", column)).Sum<double>("x");
+  };
   printf("%f %f %f", sum("Taus.momentum.z"), sum("TauID.type"), sum("_Taus_particles.index"));
 }
 """
@@ -54,5 +56,7 @@ def test_hadd_works_before_and_after(tmp_path, out, example_taus):
 def test_the_friend_tree_example(out):
     taureco.run(EXAMPLE, out, drop="*")
     taus = taureco.read(out)
-    printed = root("root", "-l", "-b", "-q", f'{REPOSITORY}/examples/friend_tree.C("{EXAMPLE}", "{out}")')
+    printed = root(
+        "root", "-l", "-b", "-q", f'{REPOSITORY}/examples/friend_tree.C("{EXAMPLE}", "{out}")'
+    )
     assert f"{ak.sum(ak.num(taus) == 2)} events with two taus" in printed

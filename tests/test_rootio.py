@@ -32,7 +32,15 @@ def rows(lists, name):
 
 
 @settings(max_examples=25, deadline=None, derandomize=True)
-@given(st.lists(st.lists(st.lists(st.floats(width=32, allow_nan=False), max_size=5), min_size=1, max_size=4), min_size=1, max_size=3))
+@given(
+    st.lists(
+        st.lists(
+            st.lists(st.floats(width=32, allow_nan=False), max_size=5), min_size=1, max_size=4
+        ),
+        min_size=1,
+        max_size=3,
+    )
+)
 def test_write_then_read_is_the_identity(tmp_path_factory, baskets):
     def fill(tree):
         for basket in baskets:
@@ -50,17 +58,24 @@ def test_write_then_read_is_the_identity(tmp_path_factory, baskets):
 
 def test_text_stays_text(tmp_path):
     entries = [[["τ → π ν", ""], ["x" * 300]], []]
-    tree = write(tmp_path / "a.root", lambda t: t.fill_lists("t", "vector<vector<string> >", entries))
+    tree = write(
+        tmp_path / "a.root", lambda t: t.fill_lists("t", "vector<vector<string> >", entries)
+    )
     assert tree["t"].array().tolist() == entries == TreeStore(tree).lists("t")
 
 
 def test_a_basket_may_span_several_compression_blocks(tmp_path):
     values = np.arange(5_000_000, dtype=np.float32) % 1000
-    tree = write(tmp_path / "a.root", lambda t: t.fill("v", "float", Rows(np.array([0, len(values)]), {"": values})))
+    tree = write(
+        tmp_path / "a.root",
+        lambda t: t.fill("v", "float", Rows(np.array([0, len(values)]), {"": values})),
+    )
     np.testing.assert_array_equal(tree["v"].array()[0], values)
 
 
-@pytest.mark.parametrize("type_name", [schema.PARTICLE, schema.TRACK, schema.VERTEX, schema.TRUTH_LINK])
+@pytest.mark.parametrize(
+    "type_name", [schema.PARTICLE, schema.TRACK, schema.VERTEX, schema.TRUTH_LINK]
+)
 def test_class_checksums_equal_real_podio(type_name):
     described = schema.DATATYPES[type_name].data
     (real,) = uproot.open(EXAMPLE).file.streamers[described.name].values()
@@ -70,7 +85,9 @@ def test_class_checksums_equal_real_podio(type_name):
 def test_streamer_infos_describe_the_classes(tmp_path):
     tree = write(tmp_path / "a.root", lambda t: t.fill("split", PARTICLE, rows([[1]], "mass")))
     (info,) = tree.file.streamers[PARTICLE.name].values()
-    assert [element.name for element in info.elements] == [member.name for member in PARTICLE.members]
+    assert [element.name for element in info.elements] == [
+        member.name for member in PARTICLE.members
+    ]
 
 
 def test_collection_ids_are_podios():

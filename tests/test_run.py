@@ -70,7 +70,9 @@ def test_rntuple_is_carried_whole(out):
     old, new = uproot.open(EXAMPLE)["events"], uproot.open(out)["events"]
     for branch in old.itervalues(recursive=True):
         if not branch.branches:
-            assert str(new[branch.name].array().tolist()) == str(branch.array(entry_stop=8).tolist())
+            assert str(new[branch.name].array().tolist()) == str(
+                branch.array(entry_stop=8).tolist()
+            )
     assert "provenance" in read_facts(out)
 
 
@@ -109,13 +111,17 @@ def test_two_models_share_a_file_but_not_a_name(tmp_path):
     assert "--name" in refuse("run", first, "-o", second, "--model", "hps")
     succeed("run", first, "-o", second, "--model", "hps", "--name", "HpsTaus")
     assert_same_taus(taureco.read(second), taureco.read(first), 0)
-    assert_same_taus(taureco.read(second, "HpsTaus"), taureco.Reconstructor("hps").reconstruct(EXAMPLE))
+    assert_same_taus(
+        taureco.read(second, "HpsTaus"), taureco.Reconstructor("hps").reconstruct(EXAMPLE)
+    )
     assert json.loads(read_facts(second)["HpsTaus__sources"][0])["charge"] == "HPS"
 
 
 def test_several_inputs_are_joined_and_entries_count_across_them(out, every_jet, example_taus):
     taureco.run([EXAMPLE, MIXED, EXAMPLE], out, entries="35:45", working_point="none")
-    assert_same_taus(taureco.read(out), ak.concatenate([example_taus[35:], every_jet.reconstruct(MIXED)[:5]]))
+    assert_same_taus(
+        taureco.read(out), ak.concatenate([example_taus[35:], every_jet.reconstruct(MIXED)[:5]])
+    )
     assert_same_taus(every_jet.reconstruct(out), taureco.read(out))
 
 
@@ -131,7 +137,9 @@ def test_parquet_holds_the_same_taus(tmp_path, example_taus):
     assert ak.almost_equal(taureco.read(path).jet.pt, example_taus.jet.pt)
 
 
-@pytest.mark.parametrize("text", ["{0}\n{0}\n", '\ufeff{0}\r\n\r\n# twice\r\n  "{0}"  ', "{1}/*.edm4hep.root\n{0}"])
+@pytest.mark.parametrize(
+    "text", ["{0}\n{0}\n", '\ufeff{0}\r\n\r\n# twice\r\n  "{0}"  ', "{1}/*.edm4hep.root\n{0}"]
+)
 def test_file_lists_work_as_people_save_them(text, tmp_path, out):
     source = tmp_path / "é v:1.edm4hep.root"
     source.write_bytes(EXAMPLE.read_bytes())

@@ -21,19 +21,51 @@ def test_every_process_conserves_energy_and_is_seen(process, out):
     succeed("simulate", process, "-n", 30, "-o", out, "--energy", 250, "-j", 1)
     events = load_events(out, generated="auto")
     final = events.generated.status == 1
-    np.testing.assert_allclose(np.bincount(events.generated.event[final], events.generated.p4[final, 3]), 250, rtol=1e-3)
+    np.testing.assert_allclose(
+        np.bincount(events.generated.event[final], events.generated.p4[final, 3]), 250, rtol=1e-3
+    )
     assert 0.25 < events.particles.p4[:, 3].sum() / (30 * 250) < 1.1
 
 
 def test_the_seed_alone_decides_the_events(tmp_path):
     for name, options in {"a": ("-j", 1), "b": ("-j", 2), "c": ("-j", 1, "--seed", 2)}.items():
-        succeed("simulate", "ll", "-n", 1100, "--vary", "--vertex", "both", "-o", tmp_path / f"{name}.root", *options)
-    assert momenta(tmp_path / "a.root") == momenta(tmp_path / "b.root") != momenta(tmp_path / "c.root")
+        succeed(
+            "simulate",
+            "ll",
+            "-n",
+            1100,
+            "--vary",
+            "--vertex",
+            "both",
+            "-o",
+            tmp_path / f"{name}.root",
+            *options,
+        )
+    assert (
+        momenta(tmp_path / "a.root") == momenta(tmp_path / "b.root") != momenta(tmp_path / "c.root")
+    )
 
 
-@pytest.mark.parametrize(("detector", "vertex", "low", "high", "spread"), [("cld", "wide", 0.03, 0.05, 40), ("idea", "narrow", 0.003, 0.006, 0.5)])
+@pytest.mark.parametrize(
+    ("detector", "vertex", "low", "high", "spread"),
+    [("cld", "wide", 0.03, 0.05, 40), ("idea", "narrow", 0.003, 0.006, 0.5)],
+)
 def test_tau_pairs_have_the_detectors_resolution(detector, vertex, low, high, spread, out):
-    succeed("simulate", "tautau", "-n", 1500, "--reuse", 2, "--vary", "--detector", detector, "--vertex", vertex, "-o", out)
+    succeed(
+        "simulate",
+        "tautau",
+        "-n",
+        1500,
+        "--reuse",
+        2,
+        "--vary",
+        "--detector",
+        detector,
+        "--vertex",
+        vertex,
+        "-o",
+        out,
+    )
     modes = true_taus(load_events(out, generated="auto").generated).decay_mode
     assert len(modes) / 3000 == pytest.approx(0.648, abs=0.04)
     taus = ak.flatten(taureco.Reconstructor(truth=True, working_point="none").reconstruct(out))

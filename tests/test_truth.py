@@ -57,7 +57,9 @@ def test_only_the_hardest_nearby_jet_is_the_tau_and_a_muon_is_background():
     jets = np.array([[1.0, 0.3, 0, 1.1], [2, 0, 0, 2], [-5, 0, 0, 5]])
 
     def identities(generated):
-        return label_jets(generated, np.zeros(3, int), jets, np.zeros(3, bool), JetDefinition()).identity.tolist()
+        return label_jets(
+            generated, np.zeros(3, int), jets, np.zeros(3, bool), JetDefinition()
+        ).identity.tolist()
 
     assert identities(decay(16, -211)) == [Identity.OTHER, Identity.TAU, Identity.OTHER]
     assert identities(decay(16, 13, -14)) == [Identity.OTHER, Identity.MUON, Identity.OTHER]

@@ -19,7 +19,13 @@ def tracks_from(vertex, count):
     d0 = vertex[1] * np.cos(phi) - vertex[0] * np.sin(phi)
     z0 = vertex[2] - slope * (vertex[0] * np.cos(phi) + vertex[1] * np.sin(phi))
     helix = np.column_stack([d0, phi, np.full(count, 1e-4), z0, slope])
-    return Tracks(np.zeros(count, int), helix, np.full((count, 5), 0.005), np.ones(count, bool), np.zeros((count, 2)))
+    return Tracks(
+        np.zeros(count, int),
+        helix,
+        np.full((count, 5), 0.005),
+        np.ones(count, bool),
+        np.zeros((count, 2)),
+    )
 
 
 def fit(tracks, events=1, priors=PRIORS):
@@ -39,7 +45,10 @@ def test_without_tracks_the_vertex_is_the_beam_spot():
     np.testing.assert_allclose(found.covariance[0], np.diag([0.01, 0.04, 9]))
 
 
-@pytest.mark.parametrize(("path", "name", "limit"), [(EXAMPLE, "MCParticles", 0.06), (ZH, "Particle", 0.02), (MIXED, "MCParticles", 0.3)])
+@pytest.mark.parametrize(
+    ("path", "name", "limit"),
+    [(EXAMPLE, "MCParticles", 0.06), (ZH, "Particle", 0.02), (MIXED, "MCParticles", 0.3)],
+)
 def test_real_events_have_a_small_error_of_the_claimed_size(path, name, limit):
     edit = Editable(path)
     stable = np.flatnonzero(edit.column(name, "generatorStatus") == 1)
@@ -68,9 +77,14 @@ def test_the_authors_impact_parameters_on_their_test_point():
 def test_repointing_restores_directions_under_the_wide_spread():
     def median_miss(conventions):
         events = load_events(MIXED, generated="auto")
-        jets, taus = build_jets(events, JetDefinition(conventions=conventions)), true_taus(events.generated)
+        jets, taus = (
+            build_jets(events, JetDefinition(conventions=conventions)),
+            true_taus(events.generated),
+        )
         taus = taus.take(np.isin(taus.decay_mode, (1, 2)))
-        return np.median(geometry.delta_r(jets.p4[match(taus.event, taus.p4, jets.event, jets.p4)[0]], taus.p4))
+        return np.median(
+            geometry.delta_r(jets.p4[match(taus.event, taus.p4, jets.event, jets.p4)[0]], taus.p4)
+        )
 
     assert median_miss("taureco@1") < 0.5 * median_miss("authors@1")
 

@@ -40,16 +40,21 @@ _IN_BLOCK = {
 
 
 def import_checkpoint(raw: dict[str, Any], given: Conventions, origin: Path) -> Checkpoint:
-    theirs = {n.removeprefix(PREFIX): v for n, v in raw["state_dict"].items() if n.startswith(PREFIX)}
+    theirs = {
+        n.removeprefix(PREFIX): v for n, v in raw["state_dict"].items() if n.startswith(PREFIX)
+    }
     try:
-        mean, variance = (theirs[f"embed.input_bn.running_{name}"].double().numpy() for name in ("mean", "var"))
+        mean, variance = (
+            theirs[f"embed.input_bn.running_{name}"].double().numpy() for name in ("mean", "var")
+        )
         if len(mean) != len(PAPER_FEATURES):
             raise KeyError(f"17 input features, but {len(mean)}")
         conventions, sources = resolve(given, mean, variance, origin)
         network_config, weights = _translate(theirs)
     except KeyError as error:
         raise ModelError(
-            f"{origin}: is neither from taureco train nor a ParTau checkpoint (it has no {error.args[0]})"
+            f"{origin}: is neither from taureco train nor a ParTau checkpoint "
+            f"(it has no {error.args[0]})"
         ) from error
     network_config |= {"pair_metric": conventions.pair_metric, "pair_mass_floor": 1e-8}
     base = load_config("multipartau").model_dump()
@@ -58,9 +63,15 @@ def import_checkpoint(raw: dict[str, Any], given: Conventions, origin: Path) -> 
     config = load_config(base=base | {"name": origin.stem})
 
     network = Network(config)
-    load_weights(network, {"temperatures": network.temperatures} | {f"core.{n}": v for n, v in weights.items()}, origin)
+    load_weights(
+        network,
+        {"temperatures": network.temperatures} | {f"core.{n}": v for n, v in weights.items()},
+        origin,
+    )
     _fold_scaler(network, conventions)
-    recorded = {name: f"{Path(getattr(conventions, name)).name} ({sources[name]})" for name in CHOICES}
+    recorded = {
+        name: f"{Path(getattr(conventions, name)).name} ({sources[name]})" for name in CHOICES
+    }
     spec = Spec(
         name=config.name,
         jets=JetDefinition(conventions="authors@1"),
@@ -73,7 +84,11 @@ def import_checkpoint(raw: dict[str, Any], given: Conventions, origin: Path) -> 
 
 
 def _under(weights: Weights, prefix: str) -> Weights:
-    return {name.removeprefix(prefix): value for name, value in weights.items() if name.startswith(prefix)}
+    return {
+        name.removeprefix(prefix): value
+        for name, value in weights.items()
+        if name.startswith(prefix)
+    }
 
 
 def _prefixed(prefix: str, weights: Weights) -> Weights:
@@ -111,7 +126,9 @@ def _translate(theirs: Weights) -> tuple[dict[str, Any], Weights]:
     tasks = [task for task, (head, _) in _TASKS.items() if _under(theirs, f"{head}.")]
     if not tasks:
         raise KeyError("task head")
-    embed, pairs, blocks = (_under(theirs, name) for name in ("embed.embed.", "pair_embed.embed.", "blocks."))
+    embed, pairs, blocks = (
+        _under(theirs, name) for name in ("embed.embed.", "pair_embed.embed.", "blocks.")
+    )
     ours = _prefixed("input_norm.", _under(theirs, "embed.input_bn.")) | _prefixed("embed.", embed)
     ours |= {f"embed_pairs.{n}": v.squeeze(2) if v.dim() == 3 else v for n, v in pairs.items()}
     ours |= _prefixed("blocks.", _blocks(blocks))
@@ -121,7 +138,9 @@ def _translate(theirs: Weights) -> tuple[dict[str, Any], Weights]:
         head = _under(theirs, f"{_TASKS[task][0]}.")
         for ours_place, (place, _) in enumerate(_matrices(head)):
             ours |= _prefixed(f"heads.{task}.{3 * ours_place}.", _under(head, f"{place}."))
-        endings.append(next((f"_{end}" for end in _TASKS[task][1] if f"cls_token_{end}" in theirs), ""))
+        endings.append(
+            next((f"_{end}" for end in _TASKS[task][1] if f"cls_token_{end}" in theirs), "")
+        )
     is_shared = not any(name.startswith("cls_blocks_") for name in theirs)
     for number, group in enumerate([endings] if is_shared else [[end] for end in endings]):
         ending, stack = "" if is_shared else group[0], f"stacks.{number}."

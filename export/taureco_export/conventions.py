@@ -34,9 +34,15 @@ class Conventions:
     scaler: str | None = None
 
     def features(self) -> tuple[str, ...]:
-        angles = [("absolute_" if self.angles == "absolute" else "") + n for n in PAPER_FEATURES[_ANGLES]]
+        angles = [
+            ("absolute_" if self.angles == "absolute" else "") + n for n in PAPER_FEATURES[_ANGLES]
+        ]
         version = 1 if self.trackless == "sentinel" else 2
-        impact = [f"authors_{axis}{end}@{version}" for axis in ("dz", "dxy") for end in ("", f"_{self.impact}")]
+        impact = [
+            f"authors_{axis}{end}@{version}"
+            for axis in ("dz", "dxy")
+            for end in ("", f"_{self.impact}")
+        ]
         return (*angles, *PAPER_FEATURES[2:13], *impact)
 
     def scaling(self) -> tuple[Array, Array]:
@@ -48,11 +54,15 @@ class Conventions:
                     columns = stored["feature_indices"]
                     shift[columns], scale[columns] = stored["mean"], stored["std"]
             except (OSError, KeyError, ValueError, IndexError) as error:
-                raise ModelError(f"{self.scaler}: needs the arrays mean, std and feature_indices; check the file") from error
+                raise ModelError(
+                    f"{self.scaler}: needs the arrays mean, std and feature_indices; check the file"
+                ) from error
         return shift, scale
 
 
-def resolve(given: Conventions, mean: Array, variance: Array, origin: Path) -> tuple[Conventions, dict[str, str]]:
+def resolve(
+    given: Conventions, mean: Array, variance: Array, origin: Path
+) -> tuple[Conventions, dict[str, str]]:
     """All conventions, and where each came from. `mean` and `variance` are the input BatchNorm's."""
     shift, scale = given.scaling()
     evidence = {
@@ -62,14 +72,20 @@ def resolve(given: Conventions, mean: Array, variance: Array, origin: Path) -> t
     }
     found, sources = {}, {}
     for name in CHOICES:
-        answers = [(source, values[name]) for source, values in evidence.items() if values.get(name)]
+        answers = [
+            (source, values[name]) for source, values in evidence.items() if values.get(name)
+        ]
         if name != "scaler" and len({value for _, value in answers}) > 1:
             said = ", but ".join(f"the {source} says {value}" for source, value in answers)
             raise ModelError(f"{origin}: for {name}, {said}; correct or leave out the option")
         if answers:
             sources[name], found[name] = answers[0]
-    if missing := [f"--{name.replace('_', '-')} {CHOICES[name]}" for name in CHOICES if name not in found]:
-        raise ModelError(f"{origin}: does not say how its inputs were made; give {' '.join(missing)}")
+    if missing := [
+        f"--{name.replace('_', '-')} {CHOICES[name]}" for name in CHOICES if name not in found
+    ]:
+        raise ModelError(
+            f"{origin}: does not say how its inputs were made; give {' '.join(missing)}"
+        )
     return replace(given, **found), sources
 
 

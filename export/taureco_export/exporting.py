@@ -17,6 +17,7 @@ from taureco.model.batching import Graph
 from taureco.model.loading import as_graph, disagreement, load_model, new_session
 from taureco.model.model import Model
 from taureco.model.spec import METADATA_KEY, Reference, Spec, Tensor, WorkingPoint
+from taureco.paths import as_list
 from taureco.reco.definitions import GridInput, ListInput, Outputs
 from taureco.training.checkpoint import HEADER_KEY, Checkpoint, from_raw, read_raw
 from taureco.training.networks.layout import Lone
@@ -42,7 +43,7 @@ def export(
     force: bool = False,
 ) -> Path:
     """Write the model, or raise if onnxruntime does not reproduce torch."""
-    paths = [Path(p) for p in (checkpoints if isinstance(checkpoints, list | tuple) else [checkpoints])]  # type: ignore[arg-type]
+    paths = [Path(path) for path in as_list(checkpoints)]
     target = Path(output or paths[0].with_suffix(".onnx"))
     for path in filter(None, (target, save_checkpoint)):
         check_output(path, force, paths)
@@ -57,14 +58,21 @@ def export(
     combined = Combined(networks, list(example), spec.outputs.names)
     graphs = [trace(combined, example)]
     if isinstance(spec.input, ListInput) and not spec.input.beams:
-        graphs.append(trace(Combined(networks, list(example), spec.outputs.names, Lone), probe_batch(spec.input, [1, 1, 1])))
+        graphs.append(
+            trace(
+                Combined(networks, list(example), spec.outputs.names, Lone),
+                probe_batch(spec.input, [1, 1, 1]),
+            )
+        )
     graph = reduce(branched, graphs)
     _check(combined, _runnable(graph), spec, Reference.model_fields["tolerance"].default)
     if int8:
         graph = reduce(branched, map(quantised, graphs))
         _check(combined, _runnable(graph), spec, _INT8_TOLERANCE)
     model = Model(spec, _runnable(graph))
-    reference = _reference(_runnable(graph) if int8 else combined.run, example, _INT8_TOLERANCE if int8 else None)
+    reference = _reference(
+        _runnable(graph) if int8 else combined.run, example, _INT8_TOLERANCE if int8 else None
+    )
     spec = spec.model_copy(
         update={
             "working_points": _working_points(model, calibrate_on),
@@ -96,7 +104,9 @@ def _merged_spec(loaded: list[Checkpoint], paths: list[Path], name: str | None) 
             raise ModelError(f"{path}: another checkpoint gives {min(twice)} too; give one a task")
         outputs |= spec.outputs.model_dump(exclude_none=True)
     main = next((spec for spec in specs if spec.outputs.identity), specs[0])
-    provenance = main.provenance if len(specs) == 1 else {"parts": [spec.provenance for spec in specs]}
+    provenance = (
+        main.provenance if len(specs) == 1 else {"parts": [spec.provenance for spec in specs]}
+    )
     digests = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.is_file()]
     return main.model_copy(
         update={
@@ -112,7 +122,10 @@ def _runnable(graph: onnx.ModelProto) -> Graph:
 
 
 def _reference(graph: Graph, inputs: dict, tolerance: float | None) -> Reference:
-    tensors = ({name: Tensor.of(values) for name, values in group.items()} for group in (inputs, graph(inputs)))
+    tensors = (
+        {name: Tensor.of(values) for name, values in group.items()}
+        for group in (inputs, graph(inputs))
+    )
     reference = Reference(inputs=next(tensors), outputs=next(tensors))
     return reference.model_copy(update={"tolerance": tolerance}) if tolerance else reference
 
@@ -120,9 +133,15 @@ def _reference(graph: Graph, inputs: dict, tolerance: float | None) -> Reference
 def _check(combined: Combined, graph: Graph, spec: Spec, tolerance: float) -> None:
     """On shapes other than the traced one, since tracing can freeze a dimension."""
     assert spec.input is not None
-    batches = [[1], [1, 1, 1, 3]] if isinstance(spec.input, GridInput) else [[1], [2, 2], [*range(1, 31)], [1, 2] * 500]
+    batches = (
+        [[1], [1, 1, 1, 3]]
+        if isinstance(spec.input, GridInput)
+        else [[1], [2, 2], [*range(1, 31)], [1, 2] * 500]
+    )
     for seed, lengths in enumerate(batches, 1):
-        if problem := disagreement(graph, _reference(combined.run, probe_batch(spec.input, lengths, seed), tolerance)):
+        if problem := disagreement(
+            graph, _reference(combined.run, probe_batch(spec.input, lengths, seed), tolerance)
+        ):
             raise ModelError(f"ONNX does not agree with torch: {problem}; nothing was written")
 
 
@@ -132,11 +151,17 @@ def _working_points(model: Model, samples: Sequence[PathLike]) -> dict:
     if samples:
         points = measure_working_points(model, labelled_sample(samples, spec.jets, "validation"))
         if not points:
-            raise ModelError("the --calibrate-on sample has no taus that the model accepts; give one with taus")
+            raise ModelError(
+                "the --calibrate-on sample has no taus that the model accepts; give one with taus"
+            )
     elif not spec.outputs.identity:
         points = load_model("baseline").spec.working_points  # whose score stands in
     elif not points:
         cuts = ", ".join(f"{name} {cut}" for name, cut in _UNMEASURED_THRESHOLDS.items())
-        warnings.warn(f"the working points are plain score cuts ({cuts}); measure them with --calibrate-on", TaurecoWarning, 3)
+        warnings.warn(
+            f"the working points are plain score cuts ({cuts}); measure them with --calibrate-on",
+            TaurecoWarning,
+            3,
+        )
         points = {name: WorkingPoint(threshold=cut) for name, cut in _UNMEASURED_THRESHOLDS.items()}
     return points

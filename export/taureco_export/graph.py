@@ -18,7 +18,13 @@ OPSET, IR_VERSION = 15, 8
 class Combined(nn.Module):
     """Networks that read the same inputs and give different outputs."""
 
-    def __init__(self, networks: Sequence[Network], inputs: Sequence[str], outputs: Sequence[str], layout: type[Padded] = Padded) -> None:
+    def __init__(
+        self,
+        networks: Sequence[Network],
+        inputs: Sequence[str],
+        outputs: Sequence[str],
+        layout: type[Padded] = Padded,
+    ) -> None:
         super().__init__()
         self.networks = nn.ModuleList(networks)
         self.input_names, self.output_names = list(inputs), list(outputs)

@@ -16,7 +16,9 @@ def probe_jets(lengths: Array, seed: int) -> Jets:
     rng, offsets = np.random.default_rng(seed), offsets_of(lengths)
     owner, is_first = owners_of(offsets), ranks_of(offsets) == 0
     count = len(owner)
-    kind = np.where(is_first, Kind.CHARGED_HADRON, rng.choice(len(Kind), count, p=(0.3, 0.1, 0.5, 0.05, 0.05)))
+    kind = np.where(
+        is_first, Kind.CHARGED_HADRON, rng.choice(len(Kind), count, p=(0.3, 0.1, 0.5, 0.05, 0.05))
+    )
     is_charged = ~np.isin(kind, (Kind.PHOTON, Kind.NEUTRAL_HADRON))
     charge = rng.choice((-1.0, 1.0), count) * is_charged
     eta, phi = rng.uniform(-1.5, 1.5, (2, len(lengths)))[:, owner] + rng.normal(0, 0.04, (2, count))
@@ -38,10 +40,14 @@ def probe_jets(lengths: Array, seed: int) -> Jets:
         track=np.full(count, -1),
     )
     surroundings = rng.exponential(0.3, (len(lengths), SURROUNDINGS))
-    return Jets(np.arange(len(lengths)), sum_by(owner, p4, len(lengths)), surroundings, tokens, owner)
+    return Jets(
+        np.arange(len(lengths)), sum_by(owner, p4, len(lengths)), surroundings, tokens, owner
+    )
 
 
-def probe_batch(definition: ListInput | GridInput, lengths: list[int], seed: int = 0) -> dict[str, Array]:
+def probe_batch(
+    definition: ListInput | GridInput, lengths: list[int], seed: int = 0
+) -> dict[str, Array]:
     jets = probe_jets(np.array(lengths), seed)
     inputs = network_input(jets, JetFrame.of(jets), definition)
     return inputs.padded(np.arange(len(inputs)), int(inputs.lengths.max(initial=1)))

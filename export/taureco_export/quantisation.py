@@ -30,13 +30,18 @@ def quantised(model: onnx.ModelProto) -> onnx.ModelProto:
     if len(nodes) == len(graph.node):
         raise ModelError("this network has no layer large enough to gain from --int8; leave it out")
     used = {name for node in nodes for name in node.input}
-    tensors = [numpy_helper.from_array(value, name) for name, value in constants.items() if name in used]
+    tensors = [
+        numpy_helper.from_array(value, name) for name, value in constants.items() if name in used
+    ]
     rebuilt = helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors)
     return with_graph(model, rebuilt)
 
 
-def _int8_product(node: onnx.NodeProto, weight: Array, constants: dict[str, Array]) -> list[onnx.NodeProto]:
-    source, result, nodes = node.input[0], node.output[0], []
+def _int8_product(
+    node: onnx.NodeProto, weight: Array, constants: dict[str, Array]
+) -> list[onnx.NodeProto]:
+    source, result = node.input[0], node.output[0]
+    nodes: list[onnx.NodeProto] = []
 
     def constant(label: str, value: Array) -> str:
         constants[f"{result}/{label}"] = value
@@ -49,7 +54,10 @@ def _int8_product(node: onnx.NodeProto, weight: Array, constants: dict[str, Arra
 
     column_scale = np.maximum(np.abs(weight).max(axis=0), 1e-12) / _WEIGHT_LEVELS
     levels = constant("levels", np.round(weight / column_scale).astype(np.int8))
-    unit, zero = constant("unit", np.array(1 / 127, np.float32)), constant("zero", np.array(128, np.uint8))
+    unit, zero = (
+        constant("unit", np.array(1 / 127, np.float32)),
+        constant("zero", np.array(128, np.uint8)),
+    )
     largest = step("ReduceMax", step("Abs", source), axes=[-1])
     row_scale = step("Add", largest, constant("tiny", np.array(1e-20, np.float32)))
     rows = step("QuantizeLinear", step("Div", source, row_scale), unit, zero)

@@ -33,7 +33,9 @@ class TauFinder:
     Tracks or clusters that the particles point to must be there too, unless `allow_missing`.
     """
 
-    def __init__(self, model: str | os.PathLike[str] = "default", allow_missing: bool = False, **options: Any) -> None:
+    def __init__(
+        self, model: str | os.PathLike[str] = "default", allow_missing: bool = False, **options: Any
+    ) -> None:
         self.reconstructor = Reconstructor(model, **options)
         self.summary = Summary()
         self._allow_missing = allow_missing
@@ -45,7 +47,9 @@ class TauFinder:
         names = tuple(event if isinstance(event, Mapping) else event.getAvailableCollections())
         for name in set(names).difference(self._known):
             found = event.get(name)
-            self._known[name] = Collection.new(name, str(found.getTypeName().data()), found.isSubsetCollection())
+            self._known[name] = Collection.new(
+                name, str(found.getTypeName().data()), found.isSubsetCollection()
+            )
         catalog, inputs, needed = self._plan(names)
         source = cpp.Event()
         for collection in needed:
@@ -96,5 +100,12 @@ class TauFinder:
             inputs = self.reconstructor.inputs(catalog)
         except InputError as error:
             raise InputError(f"the event {error}") from error
-        related, named = (schema.PARTICLE, schema.TRACK, schema.CLUSTER), (inputs.vertices, inputs.generated)
-        return catalog, inputs, [c for c in catalog.values() if c.type in related or c.name in named]
+        related, named = (
+            (schema.PARTICLE, schema.TRACK, schema.CLUSTER),
+            (inputs.vertices, inputs.generated),
+        )
+        return (
+            catalog,
+            inputs,
+            [c for c in catalog.values() if c.type in related or c.name in named],
+        )

@@ -131,7 +131,7 @@ class TauReco(ConfigurableAlgorithm):
     """The configurable. Its properties are the options of `taureco run`."""
 
     Algorithm: ClassVar[type[TauAlgorithm]] = TauAlgorithm
-    __slots__ = {  # noqa: RUF023
+    __slots__ = {
         **{name: _default(setting) for name, setting in _SETTINGS.items()},
         "AllowMissing": False,
         "OutputLevel": 0,
@@ -162,7 +162,10 @@ class TauReco(ConfigurableAlgorithm):
 
     def getValuedProperties(self) -> dict[str, Any]:
         """Adds what the multithreaded scheduler needs to order the algorithms."""
-        named = [self.getProp(name) for name in ("Particles", "Tracks", "Vertices", "Jets", "MCParticles")]
+        named = [
+            self.getProp(name)
+            for name in ("Particles", "Tracks", "Vertices", "Jets", "MCParticles")
+        ]
         # Collections are found automatically only once the file's reader has run.
         reader = self.allConfigurables.get("k4FWCore__Reader")
         from_file = reader.getProp("InputCollections") if reader else []

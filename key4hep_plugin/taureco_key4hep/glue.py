@@ -13,9 +13,13 @@ def declare(header: str, *modules: str) -> Any:
         try:
             importlib.import_module(module)
         except ModuleNotFoundError as error:
-            raise MissingExtraError(f"{module} was not found; set up a Key4hep release first") from error
+            raise MissingExtraError(
+                f"{module} was not found; set up a Key4hep release first"
+            ) from error
     import ROOT
 
     if not ROOT.gInterpreter.Declare(f'#include "{Path(__file__).parent / header}"'):
-        raise MissingExtraError(f"{header} does not compile; it needs podio 1.3 and EDM4hep 0.99.2 or later")
+        raise MissingExtraError(
+            f"{header} does not compile; it needs podio 1.3 and EDM4hep 0.99.2 or later"
+        )
     return ROOT.taureco_glue

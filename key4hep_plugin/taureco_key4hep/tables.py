@@ -14,17 +14,28 @@ _MOMENTUM, _REFERENCE = schema.xyz("momentum"), schema.xyz("referencePoint")
 _COVARIANCE = "covMatrix.values"
 # By type and part: single columns, then the parts whose lengths follow, then a covariance's size.
 _READ: dict[tuple[str, str], tuple[tuple[str, ...], tuple[str, ...], int]] = {
-    (schema.PARTICLE, ""): ((*_MOMENTUM, *_REFERENCE, "charge", "mass", "PDG"), ("tracks", "clusters", "particles"), 0),
+    (schema.PARTICLE, ""): (
+        (*_MOMENTUM, *_REFERENCE, "charge", "mass", "PDG"),
+        ("tracks", "clusters", "particles"),
+        0,
+    ),
     (schema.TRACK, ""): ((), ("trackStates",), 0),
     (schema.TRACK, "trackStates"): (("location", *HELIX, *_REFERENCE), (), 21),
     (schema.CLUSTER, ""): (("energy",), ("subdetectorEnergies",), 0),
     (schema.CLUSTER, "subdetectorEnergies"): (("",), (), 0),
-    (schema.MC_PARTICLE, ""): (("PDG", "generatorStatus", "charge", "mass", *_MOMENTUM), ("daughters",), 0),
+    (schema.MC_PARTICLE, ""): (
+        ("PDG", "generatorStatus", "charge", "mass", *_MOMENTUM),
+        ("daughters",),
+        0,
+    ),
     (schema.VERTEX, ""): (("type", *schema.xyz("position")), (), 6),
 }
 _INTEGERS = {"PDG", "generatorStatus", "type", *schema.LINK}
 _WRITTEN = {
-    schema.PARTICLE: (("PDG", "energy", *_MOMENTUM, "charge", "mass", "goodnessOfPID"), ("tracks", "particles")),
+    schema.PARTICLE: (
+        ("PDG", "energy", *_MOMENTUM, "charge", "mass", "goodnessOfPID"),
+        ("tracks", "particles"),
+    ),
     schema.PARTICLE_ID: (("type", "PDG", "algorithmType", "likelihood"), ("parameters",)),
     schema.TRUTH_LINK: (("weight",), ()),
 }
@@ -36,7 +47,10 @@ def read_rows(event: Any, collection: Collection, part: str) -> Rows:
     if len(flat):
         event.copy(flat)
     table = flat.reshape(-1, len(names) + len(lists) + covariance)
-    columns = {name: column.astype(np.int64) if name in _INTEGERS else column for name, column in zip(names, table.T)}
+    columns = {
+        name: column.astype(np.int64) if name in _INTEGERS else column
+        for name, column in zip(names, table.T)
+    }
     for name, lengths in zip(lists, table.T[len(names) :].astype(np.int64) if lists else ()):
         begin, end = schema.span(name)
         columns[end] = lengths.cumsum()
@@ -61,10 +75,15 @@ def flattened(content: Content) -> tuple[int, Array]:
         (names, lists), objects = _WRITTEN[content.collection.type], content.rows("")
         records = _records(objects, names)
         for part in schema.DATATYPES[content.collection.type].to_one:
-            for record, link in zip(records, _records(content.parts[part], schema.LINK) if part in content.parts else ()):
+            for record, link in zip(
+                records, _records(content.parts[part], schema.LINK) if part in content.parts else ()
+            ):
                 record += link
         for part in lists:
             items = _records(content.rows(part), ("",) if part == "parameters" else schema.LINK)
             for record, (begin, end) in zip(records, _records(objects, schema.span(part))):
-                record += [end - begin, *(value for item in items[int(begin) : int(end)] for value in item)]
+                record += [
+                    end - begin,
+                    *(value for item in items[int(begin) : int(end)] for value in item),
+                ]
     return len(records), np.array([value for record in records for value in record], np.float64)

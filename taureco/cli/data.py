@@ -82,7 +82,9 @@ def prepare(
     from taureco.paths import expand_inputs
     from taureco.reco.definitions import JetDefinition
 
-    jets = JetDefinition.checked({"conventions": f"{conventions}@1", "radius": radius, "halo": halo})
+    jets = JetDefinition.checked(
+        {"conventions": f"{conventions}@1", "radius": radius, "halo": halo}
+    )
     names = Inputs(particles, tracks, vertices, generated=mc_particles)
     counts = prepare(expand_inputs(inputs), output, jets, names, progress=not quiet, **rest)
     if not quiet:

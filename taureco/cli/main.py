@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from taureco import __version__
+from taureco._version import __version__
 from taureco.cli.data import prepare, simulate
 from taureco.cli.models import evaluate, export, info, train
 from taureco.cli.run import run

@@ -8,7 +8,16 @@ import click
 from taureco.cli import options
 from taureco.errors import require
 
-_TRAINING_MODULES = ("torch", "lightning", "torchjd", "onnx", "pyarrow", "yaml", "scipy", "matplotlib")
+_TRAINING_MODULES = (
+    "torch",
+    "lightning",
+    "torchjd",
+    "onnx",
+    "pyarrow",
+    "yaml",
+    "scipy",
+    "matplotlib",
+)
 
 
 @click.command()
@@ -17,17 +26,22 @@ _TRAINING_MODULES = ("torch", "lightning", "torchjd", "onnx", "pyarrow", "yaml",
 @click.option(
     "--preset",
     metavar="NAME",
-    help="compact (the default), multipartau, singlepartau-{identity,charge,decay-mode,kinematics}, "
+    help="compact (the default), multipartau, "
+    "singlepartau-{identity,charge,decay-mode,kinematics}, "
     "particletransformer, lorentznet or deeptau.",
 )
 @click.option("--config", metavar="FILE", help="YAML that overrides the preset.")
-@click.option("--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override one setting.")
+@click.option(
+    "--set", "overrides", multiple=True, metavar="KEY=VALUE", help="Override one setting."
+)
 @click.option("--epochs", type=int)
 @click.option("--batch-size", type=int)
 @click.option("--learning-rate", type=float)
 @click.option("--seed", type=int)
 @click.option("--init", metavar="CHECKPOINT|default", help="Fine-tune these weights.")
-@click.option("--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True)
+@click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
+)
 @click.option("--devices", type=click.IntRange(1), default=1, help="More than one trains by DDP.")
 @options.threads
 @options.quiet
@@ -63,16 +77,32 @@ def train(
 
 @click.command()
 @click.argument("checkpoints", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="FILE", help="[default: the first checkpoint's name, as .onnx]")
+@click.option(
+    "-o", "--output", metavar="FILE", help="[default: the first checkpoint's name, as .onnx]"
+)
 @click.option("--name", help="The model's name in its spec.")
 @click.option("--int8", is_flag=True, help="Quantise the large layers, for speed on a CPU.")
-@click.option("--calibrate-on", multiple=True, metavar="DATASET", help="Measure working points on these jets.")
-@click.option("--checkpoint", metavar="FILE", help="Also save the weights as a checkpoint for train --init.")
-@click.option("--authors-config", metavar="FILE|FOLDER", help="The authors' YAML config of that run.")
-@click.option("--pair-metric", type=click.Choice(["eta-phi", "theta-phi"]), help="For the authors' checkpoints.")
+@click.option(
+    "--calibrate-on", multiple=True, metavar="DATASET", help="Measure working points on these jets."
+)
+@click.option(
+    "--checkpoint", metavar="FILE", help="Also save the weights as a checkpoint for train --init."
+)
+@click.option(
+    "--authors-config", metavar="FILE|FOLDER", help="The authors' YAML config of that run."
+)
+@click.option(
+    "--pair-metric",
+    type=click.Choice(["eta-phi", "theta-phi"]),
+    help="For the authors' checkpoints.",
+)
 @click.option("--angles", type=click.Choice(["signed", "absolute"]), help="Their Δη and Δφ.")
-@click.option("--impact", type=click.Choice(["significance", "error"]), help="What follows their dz and dxy.")
-@click.option("--trackless", type=click.Choice(["sentinel", "zero"]), help="Their value without a track.")
+@click.option(
+    "--impact", type=click.Choice(["significance", "error"]), help="What follows their dz and dxy."
+)
+@click.option(
+    "--trackless", type=click.Choice(["sentinel", "zero"]), help="Their value without a track."
+)
 @click.option("--scaler", metavar="FILE.npz|none", help="Their input scaler.")
 @options.force
 def export(
@@ -96,11 +126,30 @@ def export(
 
 @click.command()
 @options.inputs
-@click.option("-o", "--output", required=True, metavar="FOLDER", help="Gets metrics.json and report.html.")
-@click.option("-m", "--model", "models", multiple=True, default=["default"], metavar="FILE|NAME", help="Repeat it to compare.")
-@click.option("--background", multiple=True, metavar="INPUT", help="Measure fake rates on these.  [default: the inputs]")
-@click.option("--other-signal", multiple=True, metavar="INPUT", help="A second signal sample, such as ZH.")
-@click.option("--training", multiple=True, metavar="INPUT", help="Compare the scores with those on these.")
+@click.option(
+    "-o", "--output", required=True, metavar="FOLDER", help="Gets metrics.json and report.html."
+)
+@click.option(
+    "-m",
+    "--model",
+    "models",
+    multiple=True,
+    default=["default"],
+    metavar="FILE|NAME",
+    help="Repeat it to compare.",
+)
+@click.option(
+    "--background",
+    multiple=True,
+    metavar="INPUT",
+    help="Measure fake rates on these.  [default: the inputs]",
+)
+@click.option(
+    "--other-signal", multiple=True, metavar="INPUT", help="A second signal sample, such as ZH."
+)
+@click.option(
+    "--training", multiple=True, metavar="INPUT", help="Compare the scores with those on these."
+)
 @click.option(
     "--selection",
     type=click.Choice(["inclusive", "authors"]),
@@ -111,13 +160,24 @@ def export(
 @options.device
 @options.threads
 @options.force
-def evaluate(inputs: tuple[str, ...], output: str, models: tuple[str, ...], selection: str, device: str, threads: int | None, force: bool, **samples: Any) -> None:
+def evaluate(
+    inputs: tuple[str, ...],
+    output: str,
+    models: tuple[str, ...],
+    selection: str,
+    device: str,
+    threads: int | None,
+    force: bool,
+    **samples: Any,
+) -> None:
     """Measure models on event files or datasets, against their truth."""
     require("plot", "matplotlib", "jinja2", "pyarrow")
     from taureco.evaluation.evaluate import evaluate
     from taureco.evaluation.report import headline
 
-    results = evaluate(models, {"signal": inputs, **samples}, output, selection, device, threads, force)
+    results = evaluate(
+        models, {"signal": inputs, **samples}, output, selection, device, threads, force
+    )
     click.echo(headline(results))
 
 

@@ -1,5 +1,6 @@
 """`taureco run`."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,20 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.inputs
-@click.option("-o", "--output", required=True, metavar="FILE|FOLDER/", help="A .root or .parquet file, or a folder for one output per input.")
-@click.option("-m", "--model", default="default", metavar="FILE|NAME", help="An ONNX file, or default, hps or baseline.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    metavar="FILE|FOLDER/",
+    help="A .root or .parquet file, or a folder for one output per input.",
+)
+@click.option(
+    "-m",
+    "--model",
+    default="default",
+    metavar="FILE|NAME",
+    help="An ONNX file, or default, hps or baseline.",
+)
 @click.option(
     "--working-point",
     type=click.Choice(["loose", "medium", "tight", "none"]),
@@ -38,12 +51,26 @@ if TYPE_CHECKING:
 @options.mc_particles
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Files at a time; implies a folder.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the files on Dask; implies a folder.")
-@click.option("--format", "file_format", type=click.Choice(["root", "parquet"]), default="root", help="Of the outputs in a folder.")
-@click.option("--chunk-size", type=click.IntRange(1), help="Events at a time.  [default: by their size]")
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["root", "parquet"]),
+    default="root",
+    help="Of the outputs in a folder.",
+)
+@click.option(
+    "--chunk-size", type=click.IntRange(1), help="Events at a time.  [default: by their size]"
+)
 @options.force
 @options.quiet
 def run(
-    inputs: tuple[str, ...], output: str, jobs: int | None, scheduler: str | None, file_format: str, quiet: bool, **settings: Any
+    inputs: tuple[str, ...],
+    output: str,
+    jobs: int | None,
+    scheduler: str | None,
+    file_format: str,
+    quiet: bool,
+    **settings: Any,
 ) -> None:
     """Reconstruct the taus in EDM4hep files.
 
@@ -53,12 +80,25 @@ def run(
         _report(_to_file(inputs, output, quiet, settings), quiet)
         return
     if Path(output).suffix in (".root", ".parquet") and not Path(output).is_dir():
-        raise click.UsageError("--jobs and --scheduler write one output per input; give -o a folder")
+        raise click.UsageError(
+            "--jobs and --scheduler write one output per input; give -o a folder"
+        )
     from taureco.many import run_many
 
-    campaign = run_many(inputs, output, jobs=jobs or 1, scheduler=scheduler, file_format=file_format, progress=not quiet, **settings)
+    campaign = run_many(
+        inputs,
+        output,
+        jobs=jobs or 1,
+        scheduler=scheduler,
+        file_format=file_format,
+        progress=not quiet,
+        **settings,
+    )
     _report(campaign.summary, quiet or not campaign.written)
-    counts = f"{len(campaign.written)} written, {len(campaign.skipped)} up to date, {len(campaign.failed)} failed"
+    counts = (
+        f"{len(campaign.written)} written, {len(campaign.skipped)} up to date, "
+        f"{len(campaign.failed)} failed"
+    )
     for path, cause in campaign.failed.items():
         click.echo(f"Failed: {path}: {cause}", err=True)
     if campaign.failed:
@@ -67,9 +107,12 @@ def run(
         click.echo(f"{output}: {counts}")
 
 
-def _to_file(inputs: tuple[str, ...], output: str, quiet: bool, settings: dict[str, Any]) -> "Summary":
+def _to_file(
+    inputs: tuple[str, ...], output: str, quiet: bool, settings: dict[str, Any]
+) -> "Summary":
     from taureco.runner import run
 
+    gc.freeze()  # spares the collector the imported modules, during the run and at exit
     return run(inputs, output, progress=not quiet, warn=False, **settings)
 
 

@@ -65,6 +65,8 @@ def from_table(table: Any, first_row: int) -> LabelledJets:
     mode = _MODES[_numbers(rows["gen_jet_tau_decaymode"]).astype(int)]
     is_tau = (mode != NO_MODE).astype(np.int8)
     charges = (is_tau * np.sign(_numbers(rows["gen_jet_tau_charge"]))).astype(np.int8)
-    labels = Labels(is_tau, mode, charges, _p4(rows["gen_jet_tau_p4"]), _p4(rows["gen_jet_p4"]), is_tau)
+    labels = Labels(
+        is_tau, mode, charges, _p4(rows["gen_jet_tau_p4"]), _p4(rows["gen_jet_p4"]), is_tau
+    )
     event, surroundings = first_row + np.arange(len(rows)), np.zeros((len(rows), SURROUNDINGS))
     return LabelledJets(Jets(event, _p4(rows["reco_jet_p4"]), surroundings, tokens, owner), labels)

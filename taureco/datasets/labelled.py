@@ -71,7 +71,20 @@ def labelled_jets(events: Events, definition: JetDefinition) -> LabelledJets:
     lost = taus.take(lookup(nearest, hardest, -1) != np.arange(len(taus)))
     count = len(lost)
     nothing = np.zeros((count, 4))
-    empty = Jets(lost.event, nothing, np.zeros((count, SURROUNDINGS)), jets.tokens.take(slice(0)), jets.owner[:0])
-    missed = Labels(np.full(count, Identity.TAU), lost.decay_mode, lost.charge, lost.p4, nothing, np.full(count, -1))
+    empty = Jets(
+        lost.event,
+        nothing,
+        np.zeros((count, SURROUNDINGS)),
+        jets.tokens.take(slice(0)),
+        jets.owner[:0],
+    )
+    missed = Labels(
+        np.full(count, Identity.TAU),
+        lost.decay_mode,
+        lost.charge,
+        lost.p4,
+        nothing,
+        np.full(count, -1),
+    )
     both = LabelledJets.concatenate([LabelledJets(jets, labels), LabelledJets(empty, missed)])
     return replace(both.take(both.jets.event.argsort(kind="stable")), events=events.size)

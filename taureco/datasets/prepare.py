@@ -61,9 +61,13 @@ def prepare(
     with ExitStack() as stack:
         stack.callback(_open.cache_clear)
         total = sum(task.stop - task.start for task in tasks)
-        bar = stack.enter_context(tqdm(total=total, unit=" events", disable=None if progress else True))
+        bar = stack.enter_context(
+            tqdm(total=total, unit=" events", disable=None if progress else True)
+        )
         writers = {
-            split: _GroupWriter(stack.enter_context(atomic_output(split_file(folder, split), force)))
+            split: _GroupWriter(
+                stack.enter_context(atomic_output(split_file(folder, split), force))
+            )
             for split in SPLITS
         }
         for task, tables in zip(tasks, results):
@@ -112,7 +116,11 @@ class _GroupWriter:
         self._rows += len(table)
         if self._writer is None:
             self._writer = pq.ParquetWriter(
-                self._path, table.schema, compression="zstd", use_dictionary=False, write_statistics=False
+                self._path,
+                table.schema,
+                compression="zstd",
+                use_dictionary=False,
+                write_statistics=False,
             )
         else:
             table = pa.concat_tables([self._waiting, table])

@@ -49,7 +49,9 @@ class Dataset:
         try:
             table = self._file.read_row_groups(groups, use_threads=False)
         except (OSError, pa.ArrowException) as error:
-            raise InputError(f"{self.path}: is damaged ({first_line(error)}); copy it again") from error
+            raise InputError(
+                f"{self.path}: is damaged ({first_line(error)}); copy it again"
+            ) from error
         if self.is_future:
             return future.from_table(table, self._starts[groups[0]])
         return parquet.from_table(table)

@@ -1,4 +1,4 @@
-"""Events from awkward arrays: plain lists of particles, or EDM4hep branches as uproot gives them."""
+"""Events from awkward arrays: plain lists of particles, or uproot's EDM4hep branches."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -61,7 +61,9 @@ def _particle_chunk(particles: Any) -> Chunk:
     if present.isdisjoint(_MASSES):
         mass = geometry.mass(np.column_stack([momentum, mass]))
     charge = column("charge")
-    shower = [column(f"shower_{axis}") for axis in "xyz"] if "shower_x" in present else [0 * mass] * 3
+    shower = (
+        [column(f"shower_{axis}") for axis in "xyz"] if "shower_x" in present else [0 * mass] * 3
+    )
     content = Content.of(
         Collection.new("ReconstructedParticles", schema.PARTICLE),
         events,
@@ -76,7 +78,9 @@ def _particle_chunk(particles: Any) -> Chunk:
 
     def relate(part: str, type_name: str, rows: Array, **columns: Array) -> Content:
         related = Content.of(Collection.new(part, type_name), events, event[rows], **columns)
-        content.add_many(part, rows, link_columns(object_ids(related.collection, related.parts[""].offsets)))
+        content.add_many(
+            part, rows, link_columns(object_ids(related.collection, related.parts[""].offsets))
+        )
         contents.append(related)
         return related
 
@@ -123,7 +127,9 @@ class _BranchStore:
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
         paths = self._members[branch]
-        found = {m: rows_of(self.source[paths[m]][start:stop], [""]) for m in members or list(paths)[:1]}
+        found = {
+            m: rows_of(self.source[paths[m]][start:stop], [""]) for m in members or list(paths)[:1]
+        }
         return Rows(next(iter(found.values())).offsets, {m: rows[""] for m, rows in found.items()})
 
     def lists(self, branch: str) -> list[Any]:

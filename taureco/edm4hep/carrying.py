@@ -24,10 +24,14 @@ class Carrier:
         self._file, self._store, self._keeping = file, file.columns.store, keeping
         catalog = file.catalog
         possible = {
-            name for name, c in catalog.items() if (c.type != UNKNOWN_TYPE if file.is_current else can_upgrade(c))
+            name
+            for name, c in catalog.items()
+            if (c.type != UNKNOWN_TYPE if file.is_current else can_upgrade(c))
         }
         self.kept = Catalog(catalog[name] for name in kept_collections(file, possible, keeping))
-        self.not_carried = [name for name in catalog if keeping.wants(name) and name not in self.kept]
+        self.not_carried = [
+            name for name in catalog if keeping.wants(name) and name not in self.kept
+        ]
         self._branches = []
         for branch in self._store.types if file.is_current else ():
             owner = catalog.owner(branch)
@@ -39,7 +43,9 @@ class Carrier:
             self.not_carried += [name for c in self.kept.values() for name in lost_members(file, c)]
             self.not_carried += ["PARAMETERS"] * ("PARAMETERS" in self._store.types)
 
-    def begin(self, output: PodioOutput, start: int, stop: int, is_first: bool, is_only: bool) -> list[Run]:
+    def begin(
+        self, output: PodioOutput, start: int, stop: int, is_first: bool, is_only: bool
+    ) -> list[Run]:
         """Carry all but the events. Return the runs of baskets that are still to be moved.
 
         `is_only` says that this file, whole, is the only input.
@@ -77,7 +83,9 @@ class Carrier:
             elif isinstance(self._store, NTupleStore):
                 write_ntuple(events, self._store, self._branches, start, stop)
 
-    def _carry_object(self, output: PodioOutput, name: str, class_name: str, is_first: bool, is_only: bool) -> None:
+    def _carry_object(
+        self, output: PodioOutput, name: str, class_name: str, is_first: bool, is_only: bool
+    ) -> None:
         file = self._file
         is_frames = file.is_current and name in file.metadata.categories
         if is_frames and name == "metadata":
@@ -85,7 +93,12 @@ class Carrier:
         elif is_frames:
             store = open_store(file.directory[name])
             self._carry_frames(output, name, store, list(store.types))
-        elif is_only and class_name not in _CONTAINERS and file.is_current and isinstance(self._store, TreeStore):
+        elif (
+            is_only
+            and class_name not in _CONTAINERS
+            and file.is_current
+            and isinstance(self._store, TreeStore)
+        ):
             output.file.copy_object(file.directory.key(name))
         else:
             # Such as a count of events, which would be wrong for a part or for several files.
@@ -101,7 +114,9 @@ class Carrier:
             for kind, parameters in frames[0].items():
                 output.frames[0][kind] = parameters | output.frames[0][kind]
 
-    def _carry_frames(self, output: PodioOutput, name: str, store: Any, branches: list[str]) -> None:
+    def _carry_frames(
+        self, output: PodioOutput, name: str, store: Any, branches: list[str]
+    ) -> None:
         output.register(name, self._file.metadata.categories[name].values())
         if isinstance(store, NTupleStore):
             write_ntuple(output.tree(name), store, branches, 0, store.size)

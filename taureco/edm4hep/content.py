@@ -81,7 +81,9 @@ def memory_chunk(events: int, contents: Iterable[Content]) -> Chunk:
         columns = {member: rows.columns.get(member, 0) for member in members}
         for member, values in columns.items():
             if not isinstance(values, np.ndarray):
-                columns[member] = np.full((size, 21) if member == "covMatrix.values" else size, values, _type_of(member))
+                columns[member] = np.full(
+                    (size, 21) if member == "covMatrix.values" else size, values, _type_of(member)
+                )
         return Rows(rows.offsets, columns)
 
     return Chunk(events, Catalog(content.collection for content in by_name.values()), read)

@@ -14,7 +14,9 @@ from taureco.rootio.tree import Tree
 _USER_DATA = "podio::UserDataCollection"
 
 
-def write_ntuple(tree: Tree, store: NTupleStore, branches: Iterable[str], start: int, stop: int) -> None:
+def write_ntuple(
+    tree: Tree, store: NTupleStore, branches: Iterable[str], start: int, stop: int
+) -> None:
     """An RNTuple describes its own classes, so every collection can be carried."""
     for branch in branches:
         item = store.item(branch)
@@ -42,13 +44,21 @@ def upgraded(file: EventFile, collection: Collection, start: int, stop: int) -> 
     if collection.type.startswith(_USER_DATA):
         yield branch_name(name), item_of(file.columns.store.types[name]), read(name, "", [""])
     elif collection.is_subset:
-        yield from Content(collection, {schema.SUBSET: read(name, schema.SUBSET, schema.LINK)}).branches()
+        yield from Content(
+            collection, {schema.SUBSET: read(name, schema.SUBSET, schema.LINK)}
+        ).branches()
     else:
         layout = schema.DATATYPES[collection.type].parts()
         absent = {part for part in layout if file.columns.branch(name, part) is None}
-        parts = {part: read(name, part, _members(item)) for part, item in layout.items() if part not in absent}
+        parts = {
+            part: read(name, part, _members(item))
+            for part, item in layout.items()
+            if part not in absent
+        }
         ranges = {member for part in absent for member in schema.span(part)}
-        parts[""] = replace(parts[""], columns={m: v for m, v in parts[""].columns.items() if m not in ranges})
+        parts[""] = replace(
+            parts[""], columns={m: v for m, v in parts[""].columns.items() if m not in ranges}
+        )
         yield from Content(collection, parts).branches()
 
 

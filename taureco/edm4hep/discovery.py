@@ -63,7 +63,11 @@ def _choose(catalog: Catalog, name: str, type_name: str, option: str) -> str:
     if chosen is not None and chosen in candidates:
         return chosen
     if not candidates:
-        remedy = "run the reconstruction on it first" if option == "particles" else "use a file that has one"
+        remedy = (
+            "run the reconstruction on it first"
+            if option == "particles"
+            else "use a file that has one"
+        )
         raise InputError(f"has no {kind} collection for --{option}; {remedy}")
     cause = f"several {kind} collections" if chosen is None else f"no {kind} collection {name!r}"
     raise InputError(f"has {cause}; give --{option} one of: {', '.join(candidates)}")

@@ -100,11 +100,17 @@ class EventFile:
             total = sample.read(particles, part, ()).offsets[-1] if sample.size else 0
             size = _PARTICLES_PER_CHUNK * sample.size // max(int(total), 1)
             size = min(max(size, 1), _MOST_EVENTS_PER_CHUNK)
-        return [(first, min(first + size, stop)) for first in range(start, max(stop, start + 1), size)]
+        return [
+            (first, min(first + size, stop)) for first in range(start, max(stop, start + 1), size)
+        ]
 
     def _open(self) -> Any:
         try:
-            with fsspec.open(self.path) if is_url(self.path) else Path(self.path).open("rb") as stream:
+            with (
+                fsspec.open(self.path)
+                if is_url(self.path)
+                else Path(self.path).open("rb") as stream
+            ):
                 magic = stream.read(4)
         except FileNotFoundError:
             raise InputError("no such file; check the path") from None
@@ -118,7 +124,9 @@ class EventFile:
             directory = uproot.open({self.path: None}, **options)
         else:
             # Given a name, uproot would split it at a colon.
-            directory = uproot.ReadOnlyFile(self.path, handler=LocalSource, **options).root_directory
+            directory = uproot.ReadOnlyFile(
+                self.path, handler=LocalSource, **options
+            ).root_directory
         missing = directory.file.fEND - directory.file.source.num_bytes
         if missing > 0:
             raise InputError(f"is truncated, {missing} bytes short; copy or produce it again")

@@ -15,7 +15,15 @@ from taureco.edm4hep.loaders import (
     load_vertices,
     no_tracks,
 )
-from taureco.edm4hep.relations import Links, Pool, object_ids, parents_of, read_links, read_members, targets
+from taureco.edm4hep.relations import (
+    Links,
+    Pool,
+    object_ids,
+    parents_of,
+    read_links,
+    read_members,
+    targets,
+)
 from taureco.edm4hep.user_collections import excluded_rows, given_jets
 from taureco.errors import InputError
 from taureco.events import Events, Particles, Tracks
@@ -72,8 +80,8 @@ def gather(chunk: Chunk, inputs: Inputs) -> Events:
     if len(parents) > 1:
         kept = kept[np.argsort(stored.event[kept], kind="stable")]
 
-    oddities["particles without a usable momentum (left out)"] = wanted.sum() - len(kept)
-    oddities["tracks without usable errors"] = np.count_nonzero(np.isnan(tracks.error[:, 0]))
+    oddities["particles without a usable momentum (left out)"] = int(wanted.sum()) - len(kept)
+    oddities["tracks without usable errors"] = int(np.isnan(tracks.error[:, 0]).sum())
     oddities[DANGLING_TRACKS] = len(linked) - len(track_owner)
     oddities[DANGLING_CLUSTERS] = lost_clusters
     events = Events(chunk.size, particles.take(kept), tracks, oddities=+oddities)

@@ -79,14 +79,19 @@ class Columns:
     def _required(self, collection: str, part: str) -> str:
         branch = self.branch(collection, part)
         if branch is None:
-            raise InputError(f"lacks the branch {branch_name(collection, part)}; keep it when slimming")
+            raise InputError(
+                f"lacks the branch {branch_name(collection, part)}; keep it when slimming"
+            )
         return branch
 
     def read(
         self, collection: str, part: str, members: Sequence[str], start: int, stop: int
     ) -> Rows:
         """Members that this generation lacks are left out."""
-        branch, found = self._required(collection, part), self.stored_members(collection, part, members)
+        branch, found = (
+            self._required(collection, part),
+            self.stored_members(collection, part, members),
+        )
         rows = self.store.read(branch, list(found.values()), start, stop)
         if counts_of(rows.offsets).min(initial=0) < 0:
             raise ValueError(f"{branch} has a negative length")

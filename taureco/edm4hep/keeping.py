@@ -36,7 +36,9 @@ class Keeping:
     def check(self, catalog: Catalog, outputs: list[str]) -> None:
         for pattern in self.keep:
             if not any(fnmatchcase(name, pattern) for name in (*catalog, *outputs)):
-                raise InputError(f"has no collection like {pattern!r} to keep; it has {', '.join(catalog)}")
+                raise InputError(
+                    f"has no collection like {pattern!r} to keep; it has {', '.join(catalog)}"
+                )
 
 
 def parents(file: EventFile, name: str) -> set[str | None]:

@@ -29,7 +29,9 @@ def load_tracks(chunk: Chunk, collection: Collection) -> tuple[Tracks, Array]:
     at_ip = states["location"][rows] == AT_INTERACTION_POINT
     state = first_by(owner[at_ip], rows[at_ip], len(event))
     state = np.where(state < 0, first_by(owner, rows, len(event)), state)
-    numbers = np.array([lookup(states[name], state, np.nan) for name in (*HELIX, *_REFERENCE)], float).T
+    numbers = np.array(
+        [lookup(states[name], state, np.nan) for name in (*HELIX, *_REFERENCE)], float
+    ).T
     covariance = lookup(states["covMatrix.values"], state, np.nan)
     helix, error = normalise.helices(numbers[:, :5], numbers[:, 5:], covariance)
     ids = object_ids(collection, objects.offsets)

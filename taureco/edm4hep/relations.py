@@ -6,6 +6,7 @@ import numpy as np
 
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
+from taureco.errors import InputError
 from taureco.ragged import Array, Rows, Table, expand, owners_of, ranks_of
 
 

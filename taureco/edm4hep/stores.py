@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Protocol
 
 import awkward as ak
@@ -82,7 +83,7 @@ class TreeStore:
 
     def lists(self, branch: str) -> list[Any]:
         data, starts = entry_bytes(self.branches[branch], 0, self.size)
-        bodies = [data[a + FRAME_BYTES : b].tobytes() for a, b in zip(starts, starts[1:])]
+        bodies = [data[a + FRAME_BYTES : b].tobytes() for a, b in pairwise(starts)]
         return [decode_all(self.types[branch], body)[0] for body in bodies]
 
 

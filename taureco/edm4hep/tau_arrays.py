@@ -31,20 +31,30 @@ def _lists(offsets: Array, content: Any) -> Any:
 
 
 def tau_array(chunk: Chunk, names: OutputNames, parameter_names: Sequence[str]) -> Any:
-    members = (*_STORED_P4, "charge", "goodnessOfPID", *schema.span("particles"), *schema.span("tracks"))
+    members = (
+        *_STORED_P4,
+        "charge",
+        "goodnessOfPID",
+        *schema.span("particles"),
+        *schema.span("tracks"),
+    )
     taus = chunk.read(names.taus, "", members)
     event = owners_of(taus.offsets)
     count = len(event)
     table = chunk.read(names.ids, "parameters", ("",))[""].reshape(count, len(parameter_names))
     parameters = dict(zip(parameter_names, np.ascontiguousarray(table.T)))
 
-    fields: dict[str, Any] = {name: taus[stored].astype(np.float32) for name, stored in zip(_P4, _STORED_P4)}
+    fields: dict[str, Any] = {
+        name: taus[stored].astype(np.float32) for name, stored in zip(_P4, _STORED_P4)
+    }
     fields["charge"] = taus["charge"].astype(np.int32)
     fields["score"] = taus["goodnessOfPID"].astype(np.float32)
     fields["decay_mode"] = chunk.read(names.ids, "", ("type",))["type"].astype(np.int32)
     for prefix in ("jet", "charged", "neutral", "leading", "true"):
         if parameters.pop(f"{prefix}_energy", None) is not None:
-            fields[prefix] = _record({n: parameters.pop(f"{prefix}_{n}") for n in _P4}, "Momentum4D")
+            fields[prefix] = _record(
+                {n: parameters.pop(f"{prefix}_{n}") for n in _P4}, "Momentum4D"
+            )
     for prefix in ("impact", "vertex"):
         fields[prefix] = _record({n: parameters.pop(f"{prefix}_{n}") for n in "xyz"}, "Vector3D")
 
@@ -54,12 +64,16 @@ def tau_array(chunk: Chunk, names: OutputNames, parameter_names: Sequence[str]) 
     momenta = {name: pi0s[stored][rows].astype(np.float32) for name, stored in zip(_P4, _STORED_P4)}
     fields["pi0s"] = _lists(offsets_from_owners(owner, count), _record(momenta, "Momentum4D"))
 
-    particles, tracks = (read_links(chunk, names.taus, taus, event, part) for part in ("particles", "tracks"))
+    particles, tracks = (
+        read_links(chunk, names.taus, taus, event, part) for part in ("particles", "tracks")
+    )
     indices = ak.contents.NumpyArray(particles.index.astype(np.int32))
     fields["particles"] = _lists(offsets_from_owners(particles.owner, count), indices)
     link = first_by(tracks.owner, np.arange(len(tracks.owner)), count)
     fields["track"] = lookup(tracks.index.astype(np.int32), link, -1)
     for name, values in parameters.items():
         is_boolean = name.startswith("passes_")
-        fields[name] = values > 0 if is_boolean else values.astype(np.int32) if name in _INTEGERS else values
+        fields[name] = (
+            values > 0 if is_boolean else values.astype(np.int32) if name in _INTEGERS else values
+        )
     return ak.Array(_lists(taus.offsets, _record(fields, "Momentum4D")), behavior=behavior)

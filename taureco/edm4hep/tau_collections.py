@@ -79,8 +79,12 @@ def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) 
         goodnessOfPID=found.score,
         **vector_columns("momentum", found.p4),
     )
-    particles.add_many("particles", jets.owner[jets.is_constituent], link_columns(particle_ids[constituents]))
-    particles.add_many("tracks", tracked, link_columns(events.tracks.object_id[taus.leading_track[tracked]]))
+    particles.add_many(
+        "particles", jets.owner[jets.is_constituent], link_columns(particle_ids[constituents])
+    )
+    particles.add_many(
+        "tracks", tracked, link_columns(events.tracks.object_id[taus.leading_track[tracked]])
+    )
     tau_ids = object_ids(particles.collection, particles.parts[""].offsets)
 
     identified = Content.of(
@@ -119,6 +123,10 @@ def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) 
     contents = [particles, identified, pi0s, rest]
     if taus.true_tau is not None:
         matched = taus.true_tau[:, 1] >= 0
-        links = Content.of(new(names.links, schema.TRUTH_LINK), events.size, jets.event[matched], weight=1)
-        contents.append(links.add_one("from", tau_ids[matched]).add_one("to", taus.true_tau[matched]))
+        links = Content.of(
+            new(names.links, schema.TRUTH_LINK), events.size, jets.event[matched], weight=1
+        )
+        contents.append(
+            links.add_one("from", tau_ids[matched]).add_one("to", taus.true_tau[matched])
+        )
     return contents

@@ -16,9 +16,7 @@ def _constituent_links(chunk: Chunk, name: str) -> Links:
     return read_links(chunk, name, rows, owners_of(rows.offsets), "particles")
 
 
-def excluded_rows(
-    chunk: Chunk, name: str, pool: Pool, particles: Particles
-) -> Array:
+def excluded_rows(chunk: Chunk, name: str, pool: Pool, particles: Particles) -> Array:
     """The collection's own particles, their constituents, and the originals of copies."""
     members = read_members(chunk, name)
     found = [pool.rows(members)]

@@ -29,7 +29,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """`samples` has a `signal`, and may have a `background`, an `other_signal` and `training`."""
     paths = {role: expand_inputs(names) for role, names in samples.items() if names}
-    loaded = {name: load_model(name, Settings.checked({"device": device}).device) for name in models}
+    loaded = {
+        name: load_model(name, Settings.checked({"device": device}).device) for name in models
+    }
     stems = [Path(name).stem for name in loaded]
     if len(set(stems)) == len(stems):
         loaded = dict(zip(stems, loaded.values()))
@@ -42,7 +44,9 @@ def evaluate(
         split = "train" if role == "training" else "test"
         found = compare(model, labelled_sample(paths[role], model.spec.jets, split), selection)
         if role.endswith("signal") and not found.taus.is_found.any():
-            raise InputError(f"{paths[role][0]}: has no true hadronic tau with a jet; give a signal sample")
+            raise InputError(
+                f"{paths[role][0]}: has no true hadronic tau with a jet; give a signal sample"
+            )
         return found
 
     tasks = [(model, role) for model in loaded.values() for role in paths]
@@ -53,7 +57,10 @@ def evaluate(
         "samples": paths,
         "models": {name: metrics(loaded[name].spec, results[name]) for name in loaded},
     }
-    texts = {"metrics.json": json.dumps(measured, indent=1, allow_nan=False), "report.html": html(measured, results)}
+    texts = {
+        "metrics.json": json.dumps(measured, indent=1, allow_nan=False),
+        "report.html": html(measured, results),
+    }
     for name, text in texts.items():
         with atomic_output(Path(folder) / name, force) as partial:
             partial.write_text(text, "utf-8", "backslashreplace")

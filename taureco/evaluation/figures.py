@@ -1,6 +1,8 @@
 """The report's figures. Each takes the outcomes by model and by sample."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,13 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
 from taureco.evaluation.intervals import Estimate, rate, resampled
-from taureco.evaluation.metrics import REFERENCE_EFFICIENCY, confusion, f1_scores, resolution, threshold_for
+from taureco.evaluation.metrics import (
+    REFERENCE_EFFICIENCY,
+    confusion,
+    f1_scores,
+    resolution,
+    threshold_for,
+)
 from taureco.evaluation.outcomes import Outcomes, TauOutcomes
 from taureco.ragged import Array
 from taureco.reco import geometry
@@ -33,20 +41,32 @@ def _legend(axes: Any, labels: list[str]) -> None:
     axes.legend(handles[: len(labels)], labels, fontsize="small")
 
 
-def _binned(axes: Any, x: Array, edges: Array, measure: Callable[[Array], Estimate], **style: Any) -> None:
+def _binned(
+    axes: Any,
+    x: Array,
+    edges: Array,
+    values: Array,
+    measure: Callable[[Array], Estimate],
+    **style: Any,
+) -> None:
     points = []
-    for low, high in zip(edges, edges[1:]):
+    for low, high in pairwise(edges):
         inside = (low <= x) & (x < high)
         if inside.sum() >= _FEWEST:
-            points.append([(low + high) / 2, *(measure(inside) or ())])
+            points.append([(low + high) / 2, *(measure(values[inside]) or ())])
     centre, value, low, high = np.reshape(points, (-1, 4)).T
-    axes.errorbar(centre, value, np.abs([value - low, high - value]), marker="o", ms=3, lw=1, **style)
+    axes.errorbar(
+        centre, value, np.abs([value - low, high - value]), marker="o", ms=3, lw=1, **style
+    )
 
 
 def _against_kinematics(panels: list[Any], p4: Array, passing: Array, **style: Any) -> None:
-    columns = (geometry.pt(p4), _PT_EDGES, _PT), (np.degrees(geometry.theta(p4)), _THETA_EDGES, _THETA)
+    columns = (
+        (geometry.pt(p4), _PT_EDGES, _PT),
+        (np.degrees(geometry.theta(p4)), _THETA_EDGES, _THETA),
+    )
     for axes, (x, edges, label) in zip(panels, columns):
-        _binned(axes, x, edges, lambda inside: rate(passing[inside]), **style)
+        _binned(axes, x, edges, passing, rate, **style)
         axes.set_xlabel(label)
 
 
@@ -66,11 +86,16 @@ def _found(samples: dict[str, Outcomes]) -> TauOutcomes:
 def roc(results: Results) -> Figure:
     figure, (axes,) = _panels(1)
     for samples in results.values():
-        taus, fakes = np.sort(samples["signal"].taus.score), np.sort(_background(samples).fakes.score)
+        taus, fakes = (
+            np.sort(samples["signal"].taus.score),
+            np.sort(_background(samples).fakes.score),
+        )
         cuts = np.unique(taus[taus > 0][:: max(len(taus) // 500, 1)])
         efficiency, fake_rate = (1 - x.searchsorted(cuts) / max(len(x), 1) for x in (taus, fakes))
         axes.plot(efficiency, np.where((fake_rate > 0) & (len(fakes) > 0), fake_rate, np.nan))
-    axes.set(xlabel="efficiency", ylabel="fake rate per jet", yscale="log", xlim=(0, 1), ylim=(1e-5, 1))
+    axes.set(
+        xlabel="efficiency", ylabel="fake rate per jet", yscale="log", xlim=(0, 1), ylim=(1e-5, 1)
+    )
     _legend(axes, list(results))
     return figure
 
@@ -78,7 +103,11 @@ def roc(results: Results) -> Figure:
 def efficiency_and_fakes(results: Results) -> Figure:
     figure, panels = _panels(2, rows=2)
     for samples in results.values():
-        taus, fakes, cut = samples["signal"].taus, _background(samples).fakes, _reference_cut(samples)
+        taus, fakes, cut = (
+            samples["signal"].taus,
+            _background(samples).fakes,
+            _reference_cut(samples),
+        )
         _against_kinematics(panels[:2], taus.true_p4, taus.score >= cut)
         matched = fakes.gen_jet_p4[:, 3] > 0
         _against_kinematics(panels[2:], fakes.gen_jet_p4[matched], fakes.score[matched] >= cut)
@@ -111,7 +140,9 @@ def confusion_matrices(results: Results) -> Figure:
         axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
         for (row, column), share in np.ndenumerate(shares):
             colour = "white" if share > 0.6 else "black"
-            axes.text(column, row, f"{share:.2f}", ha="center", va="center", color=colour, size="small")
+            axes.text(
+                column, row, f"{share:.2f}", ha="center", va="center", color=colour, size="small"
+            )
         axes.set_xticks(range(7), [*MODE_LABELS, "lost"], fontsize="x-small")
         axes.set_yticks(range(6), MODE_LABELS, fontsize="small")
         axes.set(title=name, xlabel="predicted", ylabel="true")
@@ -130,7 +161,13 @@ def charge(results: Results) -> Figure:
         panels[0].plot(kept / len(taus), np.where(wrong.cumsum(), wrong.cumsum() / kept, np.nan))
         for axes, share in zip(panels[1:], shares):
             best = slice(round(share * len(taus)))
-            _binned(axes, geometry.pt(taus.true_p4[best]), _PT_EDGES, lambda inside, w=wrong[best]: rate(w[inside]))  # type: ignore[misc]
+            _binned(
+                axes,
+                geometry.pt(taus.true_p4[best]),
+                _PT_EDGES,
+                wrong[best],
+                rate,
+            )
             axes.set(xlabel=_PT, title=f"the most confident {share:.0%}")
     for axes in panels:
         axes.set(ylabel="wrong charge", ylim=(1e-4, 1), yscale="log")
@@ -146,19 +183,34 @@ def momentum(results: Results) -> Figure:
     for true, found in [*pairs, (first.true_p4, first.jet_p4)]:
         pt = geometry.pt(true)
         ratio, distance = geometry.pt(found) / pt, 1e3 * geometry.delta_r(found, true)
-        curves: list[tuple[Any, Array]] = [(np.median, ratio), (resolution, ratio), (np.median, distance)]
+        curves: list[tuple[Any, Array]] = [
+            (np.median, ratio),
+            (resolution, ratio),
+            (np.median, distance),
+        ]
         for axes, (statistic, values) in zip(panels, curves):
-            _binned(axes, pt, _PT_EDGES, lambda inside, s=statistic, v=values: resampled(s, v[inside]))  # type: ignore[misc]
-    for axes, label in zip(panels, ("pT response", "pT resolution (IQR / median)", "median ΔR [mrad]")):
+            _binned(axes, pt, _PT_EDGES, values, partial(resampled, statistic))
+    for axes, label in zip(
+        panels, ("pT response", "pT resolution (IQR / median)", "median ΔR [mrad]")
+    ):
         axes.set(xlabel=_PT, ylabel=label)
     _legend(panels[0], [*results, "plain jet"])
     return figure
 
 
 def predicted_against_true(results: Results) -> Figure:
-    quantities = {"pT [GeV]": geometry.pt, "η": geometry.eta, "φ": geometry.phi, "mass [GeV]": geometry.mass}
+    quantities = {
+        "pT [GeV]": geometry.pt,
+        "η": geometry.eta,
+        "φ": geometry.phi,
+        "mass [GeV]": geometry.mass,
+    }
     figure, panels = _panels(len(quantities), len(results))
-    cells = ((name, samples, *quantity) for name, samples in results.items() for quantity in quantities.items())
+    cells = (
+        (name, samples, *quantity)
+        for name, samples in results.items()
+        for quantity in quantities.items()
+    )
     for axes, (name, samples, label, compute) in zip(panels, cells):
         taus = _found(samples)
         true, found = compute(taus.true_p4), compute(taus.p4)
@@ -189,7 +241,13 @@ def signal_against_signal(results: Results) -> Figure:
     for number, samples in enumerate(results.values()):
         for key, style in (("signal", "-"), ("other_signal", "--")):
             taus = samples[key].taus
-            _against_kinematics(panels, taus.true_p4, taus.score >= _reference_cut(samples), color=f"C{number}", linestyle=style)
+            _against_kinematics(
+                panels,
+                taus.true_p4,
+                taus.score >= _reference_cut(samples),
+                color=f"C{number}",
+                linestyle=style,
+            )
     for axes in panels:
         axes.set(ylabel="efficiency", ylim=(0, 1.02))
     _legend(panels[0], [f"{name}, {key}" for name in results for key in ("signal", "other signal")])
@@ -208,4 +266,7 @@ def figures(results: Results) -> Iterator[tuple[str, Figure]]:
     if "training" in samples:
         yield "Scores on training and on test data", training_against_test(results)
     if "other_signal" in samples:
-        yield "One signal against the other, at the first one's 80% cut", signal_against_signal(results)
+        yield (
+            "One signal against the other, at the first one's 80% cut",
+            signal_against_signal(results),
+        )

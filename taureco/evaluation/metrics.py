@@ -50,7 +50,9 @@ def kinematics(true: Array, found: Array) -> dict[str, Any]:
         "pt_resolution": resampled(resolution, ratio),
         "pt_off_by_10_percent": rate(np.abs(ratio - 1) > 0.1),
         "median_delta_r": resampled(np.median, geometry.delta_r(found, true)),
-        "mean_mass_error_gev": resampled(np.mean, np.abs(geometry.mass(found) - geometry.mass(true))),
+        "mean_mass_error_gev": resampled(
+            np.mean, np.abs(geometry.mass(found) - geometry.mass(true))
+        ),
     }
 
 
@@ -92,7 +94,11 @@ def metrics(spec: Spec, samples: dict[str, Outcomes]) -> dict[str, Any]:
         return resampled(lambda *modes: f1_scores(*modes)[place], taus.true_mode, taus.mode)
 
     def at(cut: float) -> dict[str, Any]:
-        return {"threshold": cut, "efficiency": rate(taus.score >= cut), **fake_rates(background, cut)}
+        return {
+            "threshold": cut,
+            "efficiency": rate(taus.score >= cut),
+            **fake_rates(background, cut),
+        }
 
     result = {
         "sources": spec.sources(),
@@ -108,8 +114,12 @@ def metrics(spec: Spec, samples: dict[str, Outcomes]) -> dict[str, Any]:
         "efficiency": efficiencies(taus, threshold),
         "signal_fakes": fake_rates(signal, threshold),
         "jet_fakes": fake_rates(background, threshold),
-        "fixed_efficiencies": {str(e): at(threshold_for(taus.score, e)) for e in FIXED_EFFICIENCIES},
-        "working_points": {name: at(point.threshold) for name, point in spec.working_points.items()},
+        "fixed_efficiencies": {
+            str(e): at(threshold_for(taus.score, e)) for e in FIXED_EFFICIENCIES
+        },
+        "working_points": {
+            name: at(point.threshold) for name, point in spec.working_points.items()
+        },
     }
     if "other_signal" in samples:
         result["other_signal_efficiency"] = efficiencies(samples["other_signal"].taus, threshold)

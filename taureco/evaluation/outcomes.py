@@ -64,17 +64,24 @@ def compare(model: Model, sample: Iterable[LabelledJets], selection: str = "incl
     return Outcomes(TauOutcomes.concatenate(taus), FakeOutcomes.concatenate(fakes), events)
 
 
-def _compare_chunk(model: Model, labelled: LabelledJets, selection: str) -> tuple[TauOutcomes, FakeOutcomes]:
+def _compare_chunk(
+    model: Model, labelled: LabelledJets, selection: str
+) -> tuple[TauOutcomes, FakeOutcomes]:
     if selection == "authors":
         labelled = labelled.in_authors_selection()
-    truth, candidates = labelled.labels.take(labelled.is_tau), labelled.take(labelled.jets.lengths > 0)
+    truth, candidates = (
+        labelled.labels.take(labelled.is_tau),
+        labelled.take(labelled.jets.lengths > 0),
+    )
     found = model.predict(candidates.jets)
     if selection == "authors":
         jet, is_fake = np.flatnonzero(candidates.is_tau), ~candidates.is_tau
     else:
         # Matched again, since a model's momentum may point elsewhere than its jet.
         event = np.diff(labelled.jets.event, prepend=labelled.jets.event[:1]).astype(bool).cumsum()
-        jet, nearest = match(event[labelled.is_tau], truth.tau_p4, event[labelled.jets.lengths > 0], found.p4)
+        jet, nearest = match(
+            event[labelled.is_tau], truth.tau_p4, event[labelled.jets.lengths > 0], found.p4
+        )
         is_fake, inside = (nearest < 0) & accepted(found.p4), accepted(truth.tau_p4)
         truth, jet = truth.take(inside), jet[inside]
     taus = TauOutcomes(

@@ -38,12 +38,16 @@ def _table(models: dict[str, Any], rows: dict[str, str]) -> Table:
         estimate: Any = reduce(dict.__getitem__, path.split("/"), values)
         return "{:.4g} ({:.3g} to {:.3g})".format(*estimate) if estimate else "-"
 
-    return {label: [cell(values, path) for values in models.values()] for label, path in rows.items()}
+    return {
+        label: [cell(values, path) for values in models.values()] for label, path in rows.items()
+    }
 
 
 def headline(measured: dict[str, Any]) -> str:
     rows = {"": list(measured["models"])} | _table(measured["models"], _HEADLINE)
-    return "\n".join(f"{label:26}" + "".join(f" {c:32}" for c in cells).rstrip() for label, cells in rows.items())
+    return "\n".join(
+        f"{label:26}" + "".join(f" {c:32}" for c in cells).rstrip() for label, cells in rows.items()
+    )
 
 
 def html(measured: dict[str, Any], results: Results) -> str:
@@ -53,7 +57,11 @@ def html(measured: dict[str, Any], results: Results) -> str:
         stream = io.BytesIO()
         figure.savefig(stream, format="png", dpi=100)
         images.append((title, base64.b64encode(stream.getvalue()).decode()))
-    titled = {"Summary": _HEADLINE, "Fake rate per jet at fixed efficiencies": _FIXED, "Working points": _WORKING_POINTS}
+    titled = {
+        "Summary": _HEADLINE,
+        "Fake rate per jet at fixed efficiencies": _FIXED,
+        "Working points": _WORKING_POINTS,
+    }
     tables = {title: _table(measured["models"], rows) for title, rows in titled.items()}
     source = (resources.files("taureco.evaluation") / "report.html").read_text("utf-8")
     return jinja2.Template(source, autoescape=True).render(**measured, tables=tables, images=images)

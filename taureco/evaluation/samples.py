@@ -23,11 +23,14 @@ def open_dataset(path: str, definition: JetDefinition, split: str) -> Dataset:
     """A folder stands for that split of it."""
     dataset = Dataset(split_file(path, split) if Path(path).is_dir() else path)
     # A wider halo than the model's does no harm.
-    fitting = dataset.definition.model_copy(update={"halo": min(dataset.definition.halo, definition.halo)})
+    fitting = dataset.definition.model_copy(
+        update={"halo": min(dataset.definition.halo, definition.halo)}
+    )
     if fitting != definition:
         raise InputError(
             f"{path}: its jets are not defined as the model's are; prepare it with --conventions "
-            f"{definition.conventions.partition('@')[0]} --radius {definition.radius} --halo {definition.halo}"
+            f"{definition.conventions.partition('@')[0]} --radius {definition.radius} "
+            f"--halo {definition.halo}"
         )
     return dataset
 
@@ -39,9 +42,13 @@ def events_with_truth(path: str, definition: JetDefinition) -> Iterator[Events]:
             yield gather(file.chunk(*entries), inputs)
 
 
-def labelled_sample(paths: Sequence[PathLike], definition: JetDefinition, split: str) -> Iterator[LabelledJets]:
+def labelled_sample(
+    paths: Sequence[PathLike], definition: JetDefinition, split: str
+) -> Iterator[LabelledJets]:
     for path in expand_inputs(paths):
         if is_dataset(path):
             yield from open_dataset(path, definition, split)
         else:
-            yield from (labelled_jets(events, definition) for events in events_with_truth(path, definition))
+            yield from (
+                labelled_jets(events, definition) for events in events_with_truth(path, definition)
+            )

@@ -12,7 +12,7 @@ from taureco.model.spec import NOMINAL_EFFICIENCIES, WorkingPoint
 
 
 def measure_working_points(model: Model, sample: Iterable[LabelledJets]) -> dict[str, WorkingPoint]:
-    """An efficiency that is out of reach gets the loosest cut that still rejects a score of zero."""
+    """An efficiency that is out of reach gets the loosest cut above zero."""
     outcomes = compare(model, sample, "authors" if model.spec.rejects_leptons else "inclusive")
     taus, others = outcomes.taus.score, outcomes.fakes.score
     if not (taus > 0).any():

@@ -9,7 +9,7 @@ CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
 
 
 def installed_wheels() -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for name in ("onnxruntime", "onnxruntime-gpu"):
         for distribution in metadata.distributions(name=name):
             found.setdefault(name, distribution.version)

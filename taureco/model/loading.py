@@ -20,7 +20,9 @@ from taureco.ragged import Array
 def load_model(name: str, device: str = "auto") -> Model:
     path = BUNDLED / NAMED_MODELS[name] if name in NAMED_MODELS else Path(name)
     if not path.is_file():
-        raise ModelError(f"{name}: no such model; give an .onnx file or one of {', '.join(NAMED_MODELS)}")
+        raise ModelError(
+            f"{name}: no such model; give an .onnx file or one of {', '.join(NAMED_MODELS)}"
+        )
     content = path.read_bytes()
     digest = hashlib.sha256(content).hexdigest()
     if name in NAMED_MODELS and path.suffix == ".json":
@@ -31,8 +33,12 @@ def load_model(name: str, device: str = "auto") -> Model:
     try:
         session = new_session(content, [devices.CPU])
     except Exception as error:
-        remedy = "export it with taureco export" if path.suffix in (".pt", ".ckpt") else "check the file"
-        raise ModelError(f"{name}: is not a usable ONNX model ({first_line(error)}); {remedy}") from error
+        remedy = (
+            "export it with taureco export" if path.suffix in (".pt", ".ckpt") else "check the file"
+        )
+        raise ModelError(
+            f"{name}: is not a usable ONNX model ({first_line(error)}); {remedy}"
+        ) from error
     text = session.get_modelmeta().custom_metadata_map.get(METADATA_KEY)
     if text is None:
         raise ModelError(f"{name}: has no taureco spec inside; use a file from taureco export")
@@ -80,7 +86,9 @@ def _on_gpu(content: bytes, number: int, reference: Reference) -> Graph:
     if hasattr(onnxruntime, "preload_dlls"):  # finds the libraries of the [cuda] extra
         onnxruntime.preload_dlls()
     # TF32 would round momenta to three digits.
-    session = new_session(content, [(devices.CUDA, {"device_id": number, "use_tf32": 0}), devices.CPU])
+    session = new_session(
+        content, [(devices.CUDA, {"device_id": number, "use_tf32": 0}), devices.CPU]
+    )
     session.disable_fallback()
     if session.get_providers()[0] != devices.CUDA:
         raise DeviceError('onnxruntime could not start CUDA; run: pip install ".[cuda]"')

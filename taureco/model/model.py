@@ -45,7 +45,11 @@ class Model:
         if is_all and found.keys() == Predictions.__dataclass_fields__.keys():
             predictions = Predictions(**found)
         else:
-            predictions = hps_predictions(jets, reconstruct_hps(jets)) if spec.fallback == "hps" else counting(jets)
+            predictions = (
+                hps_predictions(jets, reconstruct_hps(jets))
+                if spec.fallback == "hps"
+                else counting(jets)
+            )
             if spec.outputs.identity:
                 predictions.score[:] = 0
             for name, values in found.items():
@@ -61,7 +65,9 @@ class Model:
             return np.arange(len(jets))
         has_track = np.bincount(jets.owner, jets.tokens.charge != 0, len(jets)) > 0
         is_narrow = count_kind(jets, Kind.CHARGED_HADRON) <= cuts.most_charged_hadrons
-        return np.flatnonzero(is_narrow & (has_track | (jets.p4[:, 3] >= cuts.lowest_trackless_energy)))
+        return np.flatnonzero(
+            is_narrow & (has_track | (jets.p4[:, 3] >= cuts.lowest_trackless_energy))
+        )
 
     def _from_network(self, jets: Jets, frame: JetFrame | None = None) -> dict[str, Array]:
         spec = self.spec

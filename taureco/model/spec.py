@@ -56,17 +56,30 @@ class Spec(Frozen):
     score_prior: ScorePrior = Field(default_factory=ScorePrior)
     fallback: Literal["counting", "hps"] = "counting"  # gives whatever the network does not
     rejects_leptons: bool = False  # jets with a reconstructed electron or muon score zero
-    decay_modes: tuple[Literal[0], Literal[1], Literal[2], Literal[10], Literal[11], Literal[15]] = (0, 1, 2, 10, 11, 15)
-    working_points: dict[Literal["loose", "medium", "tight"], WorkingPoint] = Field(default_factory=dict)
+    decay_modes: tuple[
+        Literal[0], Literal[1], Literal[2], Literal[10], Literal[11], Literal[15]
+    ] = (0, 1, 2, 10, 11, 15)
+    working_points: dict[Literal["loose", "medium", "tight"], WorkingPoint] = Field(
+        default_factory=dict
+    )
     domain: Domain = Field(default_factory=Domain)
     provenance: dict[str, Any] = Field(default_factory=dict)
     reference: Reference | None = None
 
     def sources(self) -> dict[str, str]:
         """Where each of the four results comes from."""
-        plain = {"identity": "counting", "decay_mode": "counting", "charge": "QKappa", "kinematics": "RecoJet"}
+        plain = {
+            "identity": "counting",
+            "decay_mode": "counting",
+            "charge": "QKappa",
+            "kinematics": "RecoJet",
+        }
         return {
-            task: "network" if task in self.outputs.names else "HPS" if self.fallback == "hps" else name
+            task: "network"
+            if task in self.outputs.names
+            else "HPS"
+            if self.fallback == "hps"
+            else name
             for task, name in plain.items()
         }
 
@@ -87,5 +100,7 @@ def parse_spec(text: str | bytes, origin: str) -> Spec:
     except (ValueError, KeyError, TypeError) as error:
         raise ModelError(f"{origin}: its spec is damaged; export the model again") from error
     if unknown := unknown_definitions(spec.input):
-        raise ModelError(f"{origin}: needs the unknown features {', '.join(unknown)}; upgrade taureco")
+        raise ModelError(
+            f"{origin}: needs the unknown features {', '.join(unknown)}; upgrade taureco"
+        )
     return spec

@@ -34,9 +34,15 @@ def counting(jets: Jets) -> Predictions:
     tokens, count = jets.tokens, len(jets)
     electrons, muons = count_kind(jets, Kind.ELECTRON), count_kind(jets, Kind.MUON)
     prongs = count_kind(jets, Kind.CHARGED_HADRON) + electrons + muons
-    is_counted = jets.is_constituent & (tokens.kind == Kind.PHOTON.value) & (tokens.p4[:, 3] > _COUNTED_PHOTON_ENERGY)
+    is_counted = (
+        jets.is_constituent
+        & (tokens.kind == Kind.PHOTON.value)
+        & (tokens.p4[:, 3] > _COUNTED_PHOTON_ENERGY)
+    )
     photons = np.bincount(jets.owner[is_counted], minlength=count)
-    is_tau_like = (prongs <= 3) & (np.abs(np.bincount(jets.owner, tokens.charge * jets.is_constituent, count)) == 1)
+    is_tau_like = (prongs <= 3) & (
+        np.abs(np.bincount(jets.owner, tokens.charge * jets.is_constituent, count)) == 1
+    )
     is_tau_like &= (geometry.mass(jets.p4) < _TAU_MASS_LIMIT) & (electrons + muons == 0)
     nearest_prongs = np.where(prongs <= 1, 1, np.maximum(prongs, 3))
     return Predictions(

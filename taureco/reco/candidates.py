@@ -30,7 +30,9 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
 
     located = geometry.dot(particles.position, particles.position) > _SHOWER_BEYOND**2
     p4 = _repointed(particles, located, vertices.position) if is_ours else particles.p4
-    impact = signed_impact(tracks, planes, vertices) if is_ours else authors_impact(tracks, vertices)
+    impact = (
+        signed_impact(tracks, planes, vertices) if is_ours else authors_impact(tracks, vertices)
+    )
     curvature = np.where(impact[:, 2] >= 0, tracks.helix[:, 2], 0)
     relative_error = np.fmin(np.nan_to_num(tracks.error[:, 4] / np.abs(curvature)), 100)
     tokens = Tokens(
@@ -82,7 +84,9 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
     tokens, owner = Tokens.concatenate(parts), np.concatenate(owners)
     order = np.lexsort((-tokens.p4[:, 3] if is_ours else tokens.particle, owner))
     surroundings = _surroundings(jet_event, jet_offsets, axes, content)
-    return Jets(jet_event, jet_p4, surroundings, tokens.take(order), owner[order], vertices.position)
+    return Jets(
+        jet_event, jet_p4, surroundings, tokens.take(order), owner[order], vertices.position
+    )
 
 
 def _repointed(particles: Particles, located: Array, vertices: Array) -> Array:
@@ -98,7 +102,9 @@ def _repointed(particles: Particles, located: Array, vertices: Array) -> Array:
     return p4
 
 
-def _track_tokens(events: Events, rows: Array, impact: Array, relative_error: Array, particles: Tokens) -> Tokens:
+def _track_tokens(
+    events: Events, rows: Array, impact: Array, relative_error: Array, particles: Tokens
+) -> Tokens:
     """Unused tracks as pions. The event's own charged particles give the magnetic field."""
     scales = np.abs(particles.curvature) * geometry.pt(particles.p4)
     total = np.bincount(events.particles.event, scales, events.size)

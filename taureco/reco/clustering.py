@@ -33,8 +33,9 @@ def cluster(p4: Array, event: Array, radius: float, power: float) -> Array:
     )
     particles = ak.Array(ak.contents.ListOffsetArray(ak.index.Index64(offsets), records))
     jets = fastjet.ClusterSequence(particles, _algorithm(radius, power)).constituent_index()
-    sizes = ak.to_numpy(ak.flatten(ak.num(jets, axis=2)))
-    rows = ak.to_numpy(ak.ravel(jets)) + offsets[:-1].repeat(np.diff(offsets))
+    jets = ak.flatten(jets)
+    sizes = ak.to_numpy(ak.num(jets))
+    rows = ak.to_numpy(ak.flatten(jets)) + offsets[:-1].repeat(np.diff(offsets))
     jet = np.empty(len(event), np.int64)
     jet[rows] = np.arange(len(sizes)).repeat(sizes)
     return jet

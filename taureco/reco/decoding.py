@@ -49,13 +49,17 @@ def _sigmoid(logit: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * logit, dtype=np.float64)
 
 
-def decode(raw: dict[str, Array], outputs: Outputs, prior: ScorePrior, jets: Jets, frame: JetFrame) -> dict[str, Array]:
+def decode(
+    raw: dict[str, Array], outputs: Outputs, prior: ScorePrior, jets: Jets, frame: JetFrame
+) -> dict[str, Array]:
     """The fields of `Predictions` that these outputs give."""
     found = {}
     if outputs.identity:
         logits = raw["identity"]
         weighted = logits.astype(np.float64)
-        weighted[:, Identity.OTHER] += prior.soft_power * np.log(np.minimum(jets.p4[:, 3] / prior.soft_below, 1))
+        weighted[:, Identity.OTHER] += prior.soft_power * np.log(
+            np.minimum(jets.p4[:, 3] / prior.soft_below, 1)
+        )
         weighted[:, Identity.ELECTRON :] += np.log(prior.leptons)
         found["score"] = _softmax(weighted)[:, Identity.TAU]
         if outputs.identity == "tau_electron_muon@1":

@@ -21,7 +21,15 @@ def grid_input(jets: Jets, taus: HpsTaus, definition: GridInput) -> NetworkInput
     impact = np.arcsinh(np.nan_to_num(tokens.impact) / 0.01)
     relative_pt = pt / geometry.pt(taus.p4)[owner]
     values = np.column_stack(
-        [np.arcsinh(10 * relative_pt), d_theta, d_phi, geometry.mass(tokens.p4), tokens.charge, impact, kinds]
+        [
+            np.arcsinh(10 * relative_pt),
+            d_theta,
+            d_phi,
+            geometry.mass(tokens.p4),
+            tokens.charge,
+            impact,
+            kinds,
+        ]
     )
     row_of_jet, count = taus.found.cumsum() - 1, int(taus.found.sum())
     free = np.flatnonzero(taus.found[owner] & (tokens.role != Role.UNUSED_TRACK))
@@ -63,18 +71,20 @@ def _tau_values(jets: Jets, taus: HpsTaus, d_theta: Array, d_phi: Array) -> Arra
 
     leading_pt = np.zeros(len(jets))
     np.maximum.at(leading_pt, jets.owner, pt * taus.is_hadron)
-    return np.column_stack([
-        tau_pt,
-        geometry.theta(taus.p4),
-        geometry.phi(taus.p4),
-        geometry.mass(taus.p4),
-        taus.charge,
-        *(isolation(jets, taus, cone) for cone in ISOLATION_CONES),
-        total(taus.is_hadron),
-        total(taus.in_strip),
-        leading_pt,
-        total(strip_pt) / tau_pt,
-        total(outside_pt),
-        *(mean(np.abs(values), strip_pt) for values in (d_theta, d_phi, distance)),
-        mean(distance, outside_pt),
-    ])
+    return np.column_stack(
+        [
+            tau_pt,
+            geometry.theta(taus.p4),
+            geometry.phi(taus.p4),
+            geometry.mass(taus.p4),
+            taus.charge,
+            *(isolation(jets, taus, cone) for cone in ISOLATION_CONES),
+            total(taus.is_hadron),
+            total(taus.in_strip),
+            leading_pt,
+            total(strip_pt) / tau_pt,
+            total(outside_pt),
+            *(mean(np.abs(values), strip_pt) for values in (d_theta, d_phi, distance)),
+            mean(distance, outside_pt),
+        ]
+    )

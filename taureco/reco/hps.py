@@ -83,7 +83,9 @@ def reconstruct_hps(jets: Jets) -> HpsTaus:
     charge = lookup(tokens.charge, hadron, 0).sum(axis=1)
     jet, hadron, strip, charge = (x[np.abs(charge) == 1] for x in (jet, hadron, strip, charge))
     hadron_sum = lookup(counted, hadron, 0)
-    shared = (lookup(strip_of, hadron, -1)[:, None, :] == strip[:, :, None]) & (strip[..., None] >= 0)
+    shared = (lookup(strip_of, hadron, -1)[:, None, :] == strip[:, :, None]) & (
+        strip[..., None] >= 0
+    )
     parts = np.concatenate([hadron_sum, lookup(strip_sum, strip, 0) - shared @ hadron_sum], axis=1)
     present = np.concatenate([hadron, strip], axis=1) >= 0
     p4, passes = _preselect(parts, present, jets.p4[jet])
@@ -95,7 +97,9 @@ def reconstruct_hps(jets: Jets) -> HpsTaus:
     in_strip = lookup(mask_of(strip[chosen].ravel(), strip_count), strip_of, False) & ~is_hadron
     mode = decay_mode(present[:, :3].sum(axis=1), present[:, 3:].sum(axis=1))
     tau_p4 = np.where(found[:, None], lookup(p4, best, 0), jets.p4)
-    return HpsTaus(found, tau_p4, lookup(charge, best, 0), lookup(mode, best, -1), is_hadron, in_strip)
+    return HpsTaus(
+        found, tau_p4, lookup(charge, best, 0), lookup(mode, best, -1), is_hadron, in_strip
+    )
 
 
 def _build_strips(jets: Jets, free: Array) -> Array:
@@ -172,7 +176,9 @@ def isolation(jets: Jets, taus: HpsTaus, cone: float) -> Array:
     rows = np.flatnonzero(counts & (pt > _ISOLATION_PT[tokens.kind]) & taus.found[jets.owner])
     rows = rows[np.hypot(*offset(tokens.p4[rows], taus.p4[jets.owner[rows]])) < cone]
     kind = tokens.kind[rows]
-    groups = np.column_stack([tokens.charge[rows] != 0, kind == Kind.PHOTON, kind == Kind.NEUTRAL_HADRON])
+    groups = np.column_stack(
+        [tokens.charge[rows] != 0, kind == Kind.PHOTON, kind == Kind.NEUTRAL_HADRON]
+    )
     return sum_by(jets.owner[rows], groups * pt[rows, None], len(jets))
 
 

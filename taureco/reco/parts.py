@@ -35,21 +35,30 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
     direction and the momentum that the tau has left."""
     tokens, owner, count = jets.tokens, jets.owner, len(jets)
     is_constituent, energy = jets.is_constituent, tokens.p4[:, 3]
-    is_prompt_track = (tokens.role == Role.UNUSED_TRACK) & (np.abs(tokens.impact[:, 0]) < _PROMPT_IMPACT)
+    is_prompt_track = (tokens.role == Role.UNUSED_TRACK) & (
+        np.abs(tokens.impact[:, 0]) < _PROMPT_IMPACT
+    )
     rows = np.flatnonzero((tokens.charge != 0) & (is_constituent | is_prompt_track))
     # Electrons are mostly from conversions, and unused tracks mostly a piece of another one.
-    merit = energy[rows] * np.where(tokens.kind[rows] == Kind.ELECTRON.value, 0.1, 1) + 1e9 * is_constituent[rows]
+    merit = (
+        energy[rows] * np.where(tokens.kind[rows] == Kind.ELECTRON.value, 0.1, 1)
+        + 1e9 * is_constituent[rows]
+    )
     rows = rows[np.lexsort((-merit, owner[rows]))]
     rank = np.arange(len(rows)) - owner[rows].searchsorted(owner[rows])
     mode = decay_mode[owner[rows]]
     prongs = rows[(rank < np.where(mode < 10, 1, 3)) | (mode == 15) & is_constituent[rows]]
     charged = sum_by(owner[prongs], geometry.with_mass(tokens.p4[prongs], PION_MASS), count)
 
-    is_shower = is_constituent & ((tokens.kind == Kind.PHOTON.value) | (tokens.kind == Kind.ELECTRON.value))
+    is_shower = is_constituent & (
+        (tokens.kind == Kind.PHOTON.value) | (tokens.kind == Kind.ELECTRON.value)
+    )
     is_shower[prongs] = False
     showers, rest = sum_by(owner, tokens.p4 * is_shower[:, None], count), p4 - charged
     along = np.where(showers[:, 3:] > 0.5 * np.abs(rest[:, 3:]), showers, rest)
-    size = np.where(rest[:, 3] > 0.5 * showers[:, 3], geometry.momentum(rest), geometry.momentum(showers))
+    size = np.where(
+        rest[:, 3] > 0.5 * showers[:, 3], geometry.momentum(rest), geometry.momentum(showers)
+    )
     mass = np.where(decay_mode == 1, PI0_MASS, np.maximum(geometry.mass(showers), PI0_MASS))
     neutral = geometry.with_mass(geometry.direction(along) * size[:, None], mass)
     neutral[(decay_mode == 0) | (decay_mode == 10) | (size == 0)] = 0
@@ -89,4 +98,6 @@ def find_pi0s(jets: Jets) -> Pi0s:
     total = geometry.with_mass(p4[first] + lookup(p4, partner[first], 0), PI0_MASS)
     order = np.lexsort((-total[:, 3], tau[first]))
     first = first[order]
-    return Pi0s(tau[first], total[order], np.array([photons[first], lookup(photons, partner[first], -1)]).T)
+    return Pi0s(
+        tau[first], total[order], np.array([photons[first], lookup(photons, partner[first], -1)]).T
+    )

@@ -6,7 +6,16 @@ from typing import Final
 import numpy as np
 
 from taureco.events import Generated
-from taureco.ragged import Array, Table, best_by, lookup, mask_of, members, offsets_from_owners, sum_by
+from taureco.ragged import (
+    Array,
+    Table,
+    best_by,
+    lookup,
+    mask_of,
+    members,
+    offsets_from_owners,
+    sum_by,
+)
 from taureco.reco import geometry
 from taureco.reco.clustering import cluster
 from taureco.reco.definitions import JetDefinition
@@ -165,7 +174,9 @@ def _as_authors(
 
     # They sort files into signal and background; here an event is signal if it has a prompt tau.
     from_decay = np.zeros(len(code), bool)
-    from_decay[generated.daughter[(code[generated.parent] == 15) | (code[generated.parent] > 100)]] = True
+    from_decay[
+        generated.daughter[(code[generated.parent] == 15) | (code[generated.parent] > 100)]
+    ] = True
     in_signal = np.isin(event, generated.event[(code == 15) & ~from_decay])
     is_hadronic = lookup(taus.decay_mode, tau, NO_MODE) != NO_MODE
     paper_class = np.where(in_signal, np.where(is_hadronic, 1, -1), np.where(gen_jet >= 0, 0, -1))

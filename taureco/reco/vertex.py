@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from taureco.events import Tracks
-from taureco.ragged import Array, sum_by
+from taureco.ragged import Array
 from taureco.reco.definitions import BeamSpot
 
 # An event with few tracks is likely a tau pair, whose tracks all miss the vertex by about this.
@@ -15,6 +15,15 @@ _TAU_MISS = 0.09
 _FEW_TRACKS = 9
 # Outliers lose weight like 1 / (1 + chi2 / scale), with a scale that shrinks at each step.
 _ANNEALING = (2000.0, 40.0, 6.0)
+
+# The terms of a quadratic form: xx, xy, xz, yy, yz, zz, x, y, z, 1.
+_ROW, _COLUMN = np.array([[0, 0, 0, 1, 1, 2, 0, 1, 2, 3], [0, 1, 2, 1, 2, 2, 3, 3, 3, 3]])
+_TWICE = np.where(_ROW == _COLUMN, 1, 2)[:, None, None]
+_LINEAR = slice(6, 9)
+_SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
+_COFACTORS = np.array(
+    [[3, 5, 4, 4], [2, 4, 1, 5], [1, 4, 2, 3], [0, 5, 2, 2], [1, 2, 0, 4], [0, 3, 1, 1]]
+).T
 
 
 @dataclass
@@ -42,7 +51,8 @@ def _priors(beam_spots: tuple[BeamSpot, ...]) -> tuple[Array, Array]:
     sizes = np.array([spot.size for spot in beam_spots])
     rows = np.array([np.column_stack([np.eye(3), np.negative(s.centre)]) for s in beam_spots])
     rows /= sizes[:, :, None]
-    return rows.transpose(0, 2, 1) @ rows, 2 * np.log(sizes).sum(axis=1)
+    forms = rows.transpose(0, 2, 1) @ rows
+    return forms[:, _ROW, _COLUMN].T[:, :, None], 2 * np.log(sizes).sum(axis=1, keepdims=True)
 
 
 def fit_vertices(
@@ -56,32 +66,45 @@ def fit_vertices(
     variance = tracks.error[good, :2] ** 2 + miss[:, None] ** 2
     variance[:, 1] += (miss * helix[:, 4]) ** 2
     planes = planes[good] / np.sqrt(variance)[:, :, None]
-    forms = (planes.transpose(0, 2, 1) @ planes).reshape(-1, 1, 16)
+    # A track's chi2 is a quadratic form in (x, y, z, 1). Arrays have its ten terms first, then
+    # the beam spots, and tracks or events last, which is the order in which numpy is fast.
+    by_term = np.ascontiguousarray(planes.T)
+    forms = (by_term[_ROW] * by_term[_COLUMN]).sum(axis=1)[:, None]
 
     starts = np.flatnonzero(np.diff(event, prepend=-1))
-    fitted = event[starts]
-    weight = 1 / (1 + helix[:, :1] ** 2) ** 2  # to start with, trust tracks near the beam
-    point = np.ones((events, len(prior), 4))
-    tracks_form = np.zeros((events, len(prior), 4, 4))
+    fitted, counts = event[starts], np.diff(starts, append=len(event))
+    weight = 1 / (1 + helix[:, 0] ** 2) ** 2  # to start with, trust tracks near the beam
+    point = np.ones((4, len(beam_spots), events))
+    tracks_form = np.zeros((len(_ROW), len(beam_spots), events))
     for scale in (*_ANNEALING, _ANNEALING[-1]):
-        summed = np.add.reduceat(weight[:, :, None] * forms, starts)
-        tracks_form[fitted] = summed.reshape(-1, weight.shape[1], 4, 4)
+        tracks_form[:, :, fitted] = np.add.reduceat(weight * forms, starts, axis=2)
         form = tracks_form + prior
-        point[:, :, :3] = -np.linalg.solve(form[:, :, :3, :3], form[:, :, :3, 3:])[..., 0]
-        pulls = point[event] @ planes.transpose(0, 2, 1)
-        weight = scale / (scale + pulls[:, :, 0] ** 2 + pulls[:, :, 1] ** 2)
+        covariance, determinant = _inverse(form)
+        point[:3] = -(covariance * form[_LINEAR]).sum(axis=1)
+        pulls = np.einsum("ikt,ist->kst", by_term, point[:, :, fitted].repeat(counts, axis=2))
+        weight = scale / (scale + pulls[0] ** 2 + pulls[1] ** 2)
 
-    information = form[:, :, :3, :3]
-    cost = sum_by(event, -_ANNEALING[-1] * np.log(weight), events)
-    cost += np.einsum("ehi,hij,ehj->eh", point, prior, point)
-    cost += np.log(np.linalg.det(information)) + log_volume
-    best = np.arange(events), cost.argmin(axis=1)
-    return Vertices(point[best][:, :3], np.linalg.inv(information[best]))
+    cost = (
+        (prior * point[_ROW] * point[_COLUMN] * _TWICE).sum(axis=0)
+        + np.log(determinant)
+        + log_volume
+    )
+    cost[:, fitted] -= _ANNEALING[-1] * np.add.reduceat(np.log(weight), starts, axis=1)
+    best, every = cost.argmin(axis=0), np.arange(events)
+    return Vertices(point[:3, best, every].T, covariance[:, :, best, every].T)
+
+
+def _inverse(form: Array) -> tuple[Array, Array]:
+    """Of the forms' 3 x 3 parts, by cofactors; and their determinants."""
+    factors = form[_COFACTORS]
+    cofactors = factors[0] * factors[1] - factors[2] * factors[3]
+    determinant = (form[:3] * cofactors[:3]).sum(axis=0)
+    return (cofactors / determinant)[_SYMMETRIC], determinant
 
 
 def given_vertices(given: Array, fitted: Vertices) -> tuple[Vertices, int]:
     """The input's own vertices, the fitted ones where it has none, and how many those are."""
-    usable = (np.abs(given) < 1e6).all(axis=1)
+    usable = np.abs(given).max(axis=1) < 1e6
     covariance = np.abs(given[:, 3:, None]) * np.eye(3)
     position = np.where(usable[:, None], given[:, :3], fitted.position)
     covariance = np.where(usable[:, None, None], covariance, fitted.covariance)

@@ -1,10 +1,12 @@
 """The stored bytes of a range of a branch's entries."""
 
+import struct
 from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
 import uproot
+from uproot.compression import decompress
 
 from taureco.ragged import Array, counts_of, offsets_of
 
@@ -18,17 +20,42 @@ def entry_bytes(branch: Any, start: int, stop: int) -> tuple[Array, Array]:
     edges = branch.entry_offsets
     pieces, sizes = [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
     for number in range(bisect_right(edges, start) - 1, bisect_left(edges, stop)):
-        basket = branch.basket(number)
-        starts = basket.byte_offsets
-        if starts is None:
-            starts = np.arange(basket.num_entries + 1) * (len(basket.data) // basket.num_entries)
+        data, starts = _basket(branch, number, edges[number + 1] - edges[number])
         starts = starts[max(start - edges[number], 0) : stop - edges[number] + 1]
-        pieces.append(basket.data[starts[0] : starts[-1]])
+        pieces.append(data[starts[0] : starts[-1]])
         sizes.append(counts_of(starts))
     data, offsets = np.concatenate(pieces), offsets_of(np.concatenate(sizes))
     if len(offsets) != stop - start + 1 or offsets[-1] != len(data):
         raise ValueError(f"the baskets of {branch.name} do not match its entries")
     return data, offsets
+
+
+def _basket(branch: Any, number: int, entries: int) -> tuple[Array, Array]:
+    """A basket's data and its entries' edges. Files that were merged from many have baskets so
+    small that uproot's model of one costs as much as decompressing it."""
+    if number >= branch.member("fWriteBasket"):
+        embedded = branch.basket(number)
+        data, starts = embedded.data, embedded.byte_offsets
+    else:
+        position = int(branch.member("fBasketSeek")[number])
+        chunk = branch.file.source.chunk(
+            position, position + int(branch.member("fBasketBytes")[number])
+        )
+        size, _, plain_size, _, key_length = struct.unpack_from(">ihiIh", chunk.raw_data)
+        (data_end,) = struct.unpack_from(">i", chunk.raw_data, key_length - 5)
+        payload = chunk.raw_data[key_length:]
+        if size - key_length != plain_size:
+            cursor = uproot.source.cursor.Cursor(position + key_length)
+            payload = decompress(chunk, cursor, {}, size - key_length, plain_size).raw_data
+        data, table, starts = (
+            payload[: data_end - key_length],
+            payload[data_end - key_length :],
+            None,
+        )
+        if len(table):
+            starts = table[4 : 8 + 4 * entries].view(">i4") - key_length
+            starts[-1] = len(data)
+    return data, np.arange(entries + 1) * (len(data) // entries) if starts is None else starts
 
 
 def header_mask(starts: Array) -> Array:

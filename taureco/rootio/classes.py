@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from taureco.rootio.binary import array_header, frame, named, new_pointer, pack, string
 
 # C++ name: ROOT's type code and the stored type.
-NUMBERS = {
+NUMBERS: dict[str, tuple[int, np.dtype]] = {
     "char": (1, np.dtype("i1")),
     "unsigned char": (11, np.dtype("u1")),
     "short": (2, np.dtype(">i2")),
@@ -90,7 +91,7 @@ class Struct:
         """The members, with nested structs flattened."""
         for index, member in enumerate(self.members):
             if isinstance(member.type, Struct):
-                inner = offset + (self.memory.fields or {})[member.name][1]
+                inner = offset + cast(Any, self.memory.fields)[member.name][1]
                 yield from member.type.leaves(f"{prefix}{member.name}.", inner)
             else:
                 yield Leaf(prefix + member.name, member, self, index, offset)
@@ -143,4 +144,6 @@ def _element(member: Member) -> bytes:
     if type_name.startswith("vector<"):
         return _vector_element(name, type_name, size)
     kind = "TStreamerBasicType" if type_name in NUMBERS else "TStreamerObjectAny"
-    return new_pointer(kind, frame(2, _base(name, member.type_code, size, type_name, member.length)))
+    return new_pointer(
+        kind, frame(2, _base(name, member.type_code, size, type_name, member.length))
+    )

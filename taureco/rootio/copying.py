@@ -52,7 +52,11 @@ def plan_copy(tree: Tree, sources: Sequence[Any], start: int, stop: int) -> list
             slots.append((new, slot))
             origins.append(old.member("fBasketSeek")[whole])
             sizes.append(old.member("fBasketBytes")[whole])
-    edges, origin, size = offsets_of(np.array([len(part) for part in sizes[1:]], int)), np.concatenate(origins), np.concatenate(sizes)
+    edges, origin, size = (
+        offsets_of(np.array([len(part) for part in sizes[1:]], int)),
+        np.concatenate(origins),
+        np.concatenate(sizes),
+    )
     order = origin.argsort()
     origin, size = origin[order], size[order]
     if len(size) and not (size.min() > 0 and (origin + size).max() <= sources[0].file.fEND):
@@ -60,10 +64,16 @@ def plan_copy(tree: Tree, sources: Sequence[Any], start: int, stop: int) -> list
     position = tree.file.reserve(int(size.sum())) + offsets_of(size)[:-1]
     by_branch = position[order.argsort()]
     for (branch, slot), first, end in zip(slots, edges.tolist(), edges[1:].tolist()):
-        branch.basket_positions[slot : slot + end - first] = array("q", by_branch[first:end].tolist())
-    breaks = (np.diff(origin - position, prepend=-1 << 62) != 0) | (np.diff(position // _RUN_BYTES, prepend=-1) != 0)
+        branch.basket_positions[slot : slot + end - first] = array(
+            "q", by_branch[first:end].tolist()
+        )
+    breaks = (np.diff(origin - position, prepend=-1 << 62) != 0) | (
+        np.diff(position // _RUN_BYTES, prepend=-1) != 0
+    )
     firsts = np.flatnonzero(breaks)
-    return list(map(Run, origin[firsts].tolist(), position[firsts].tolist(), np.split(size, firsts[1:])))
+    return list(
+        map(Run, origin[firsts].tolist(), position[firsts].tolist(), np.split(size, firsts[1:]))
+    )
 
 
 def _walk(source: Any) -> Iterator[Any]:
@@ -116,7 +126,9 @@ def _append_baskets(tree: Tree, old: Any, new: Branch, start: int, stop: int) ->
     slot, sizes = len(new.basket_sizes), old.member("fBasketBytes")[first:end].tolist()
     new.basket_sizes.extend(sizes)
     new.basket_positions.extend([0] * len(sizes))
-    new.basket_entries.extend((new.basket_entries[-1] + edges[first + 1 : end + 1] - edges[first]).tolist())
+    new.basket_entries.extend(
+        (new.basket_entries[-1] + edges[first + 1 : end + 1] - edges[first]).tolist()
+    )
     new.plain_bytes += sum(sizes) * old.member("fTotBytes") // max(old.member("fZipBytes"), 1)
     rewrite(edges[end], stop)
     return slice(first, end), slot

@@ -100,7 +100,9 @@ class RootFile:
         """Start from the streamer list of an uproot file, for the branches copied from it."""
         start, stop = source.fSeekInfo, source.fSeekInfo + source.fNbytesInfo
         chunk = source.chunk(start, stop)
-        key = uproot.reading.ReadOnlyKey(chunk, uproot.source.cursor.Cursor(start), {}, source, None)
+        key = uproot.reading.ReadOnlyKey(
+            chunk, uproot.source.cursor.Cursor(start), {}, source, None
+        )
         data, cursor = key.get_uncompressed_chunk_cursor()
         self._streamers = bytes(cursor.bytes(data, key.data_uncompressed_bytes, {}))
         self._streamer_key_length = key.fKeylen
@@ -141,5 +143,7 @@ class RootFile:
         body += pack("3q" if large else "3i", DIRECTORY, 0, keys_position) + self._uuid
         body = names + body.ljust(60, b"\0")
         length = self._name_size - len(names)
-        key = pack("ihiIhhii", length + len(body), 4, len(body), self._date, length, 1, DIRECTORY, 0)
+        key = pack(
+            "ihiIhhii", length + len(body), 4, len(body), self._date, length, 1, DIRECTORY, 0
+        )
         return key + string("TFile") + names + body

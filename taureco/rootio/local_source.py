@@ -19,7 +19,9 @@ class LocalSource(uproot.source.chunk.Source):
 
     def chunk(self, start: int, stop: int) -> Any:
         data = os.pread(self._stream.fileno(), min(stop, self._num_bytes) - start, start)
-        return uproot.source.chunk.Chunk(self, start, stop, uproot.source.futures.TrivialFuture(data))
+        return uproot.source.chunk.Chunk(
+            self, start, stop, uproot.source.futures.TrivialFuture(data)
+        )
 
     def chunks(self, ranges: Sequence[tuple[int, int]], notifications: Any) -> list[Any]:
         chunks = [self.chunk(start, stop) for start, stop in ranges]

@@ -1,6 +1,7 @@
 """A TTree being filled, a basket at a time. A branch is made when it is first filled."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,7 @@ class Tree:
         for child, leaf in zip(branch.children, item.leaves()):
             column = rows.columns.get(leaf.path, 0)
             if leaf.member.type == "string":
-                texts = [column[a:b] for a, b in zip(rows.offsets, rows.offsets[1:])]
+                texts = [column[a:b] for a, b in pairwise(rows.offsets)]
                 self._add_framed(child, [b"".join(map(string, entry)) for entry in texts])
             else:
                 shape = (rows.offsets[-1], leaf.member.length) if leaf.member.length else None

@@ -61,26 +61,38 @@ def _deposit(
     relative = np.where(
         is_em,
         np.hypot(detector.photon_stochastic / np.sqrt(true), detector.photon_constant),
-        np.minimum(np.hypot(detector.hadron_stochastic / np.sqrt(true), detector.hadron_constant), 0.55),
+        np.minimum(
+            np.hypot(detector.hadron_stochastic / np.sqrt(true), detector.hadron_constant), 0.55
+        ),
     )
     energy = true * rng.gamma(relative**-2, relative**2) * np.where(is_em, detector.photon_scale, 1)
     draw = rng.random(count)
-    soft, hard = (np.interp(draw, _QUANTILES, table) for table in (_ECAL_SHARE_SOFT, _ECAL_SHARE_HARD))
+    soft, hard = (
+        np.interp(draw, _QUANTILES, table) for table in (_ECAL_SHARE_SOFT, _ECAL_SHARE_HARD)
+    )
     share = soft + (hard - soft) * np.interp(np.log(true), np.log((1.2, 14)), (0, 1))
-    leakage = rng.exponential(0.004, count) * chance(np.interp(true, (0.5, 10), (0.1, 0.7)), count, rng)
+    leakage = rng.exponential(0.004, count) * chance(
+        np.interp(true, (0.5, 10), (0.1, 0.7)), count, rng
+    )
     share = np.where(is_em, 1 - leakage, share)
     if detector.is_pandora:
         energy = np.where(is_muon, np.minimum(true, rng.lognormal(1.37, 0.15, count)), energy)
         share = np.where(is_muon, rng.lognormal(-1.85, 0.35, count).clip(0, 1), share)
         # After an interaction, a track is matched to whatever cluster lies ahead of it.
         energy *= np.where(flying.interacts, 0.5 * rng.random(count) * tracked, 1)
-        energy *= np.where(chance(np.where(is_em, 0.07, 0.02), count, rng) & tracked, rng.random(count), 1)
+        energy *= np.where(
+            chance(np.where(is_em, 0.07, 0.02), count, rng) & tracked, rng.random(count), 1
+        )
 
     angle = np.hypot(detector.photon_angle, detector.photon_angle_stochastic / np.sqrt(true))
     position = deflected(position, np.where(is_em, angle, detector.hadron_angle), rng)
     # Without its track, an electron's shower is often too slanted to pass for a photon.
-    slant = (flying.kind == Kind.ELECTRON) * np.interp(true, (1, 6), (0.5, 0.08)) * detector.is_pandora
-    mistaken = np.where(is_em, detector.photon_as_hadron / np.maximum(true, 1) + slant, detector.hadron_as_photon)
+    slant = (
+        (flying.kind == Kind.ELECTRON) * np.interp(true, (1, 6), (0.5, 0.08)) * detector.is_pandora
+    )
+    mistaken = np.where(
+        is_em, detector.photon_as_hadron / np.maximum(true, 1) + slant, detector.hadron_as_photon
+    )
     is_photon = is_em ^ chance(mistaken, count, rng)
     share = np.where(is_photon & ~is_em & ~tracked, 1, share)
     source = np.where(tracked, np.arange(count), -1)
@@ -105,8 +117,12 @@ def _merge(showers: Showers, detector: Detector, rng: np.random.Generator) -> Sh
         return 0.5 - 0.5 * np.tanh((distance - angle) / (2 * edge))
 
     energy = showers.energy[prey]
-    plateau = detector.photon_merge_plateau * np.interp(energy, (0.7, 2, 4, 10), (0.95, 0.8, 0.33, 0.18))
-    overlap = np.maximum(within(detector.photon_merge_angle, 0.0008), plateau * within(0.019, 0.003))
+    plateau = detector.photon_merge_plateau * np.interp(
+        energy, (0.7, 2, 4, 10), (0.95, 0.8, 0.33, 0.18)
+    )
+    overlap = np.maximum(
+        within(detector.photon_merge_angle, 0.0008), plateau * within(0.019, 0.003)
+    )
     soft_halo = np.interp(energy, (0.7, 2, 5), (0.17, 0.06, 0.01)) * within(0.055, 0.01)
     absorbed = detector.photon_absorbed * (np.exp(-distance / 0.008) + soft_halo)
     probability = np.where(

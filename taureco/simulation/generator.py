@@ -36,8 +36,10 @@ def generate(
         settings += ["TauDecays:mode = 3", f"TauDecays:tauPolarization = {polarisation}"]
     if not all(map(pythia.readString, settings)) or not pythia.init():
         raise SettingsError(f"Pythia cannot make this process at {energy} GeV; change --energy")
-    batches = []
-    while missing := events - sum(map(len, batches)):  # Pythia skips the events that fail
+    batches: list[ak.Array] = []
+    while missing := events - sum(
+        len(batch) for batch in batches
+    ):  # Pythia skips the events that fail
         batches.append(pythia.nextBatch(missing)["prt"])
     record = ak.concatenate(batches)
     offsets, flat = offsets_of(ak.to_numpy(ak.num(record))), ak.flatten(record)

@@ -12,7 +12,10 @@ from taureco.simulation.generator import Primaries
 
 CURVATURE_PER_GEV = 2 * GEV_PER_TESLA_MM  # both detectors have 2 tesla
 # Cumulative share of the material, and the radius up to which it is found.
-_MATERIAL = ((0, 0.12, 0.23, 0.40, 0.49, 0.68, 0.81, 0.94, 1), (10, 20, 70, 200, 450, 750, 1200, 1700, 2150))
+_MATERIAL = (
+    (0, 0.12, 0.23, 0.40, 0.49, 0.68, 0.81, 0.94, 1),
+    (10, 20, 70, 200, 450, 750, 1200, 1700, 2150),
+)
 
 
 @dataclass
@@ -33,13 +36,17 @@ def chance(probability: Array | float, count: int, rng: np.random.Generator) -> 
 
 def deflected(vectors: Array, angle: Array | float, rng: np.random.Generator) -> Array:
     """Vectors of the same length, turned by a Gaussian angle in each direction."""
-    kicked = geometry.direction(vectors) + rng.normal(size=vectors.shape) * np.reshape(angle, (-1, 1))
+    kicked = geometry.direction(vectors) + rng.normal(size=vectors.shape) * np.reshape(
+        angle, (-1, 1)
+    )
     return geometry.direction(kicked) * geometry.momentum(vectors)[:, None]
 
 
 def visible(primaries: Primaries) -> Flying:
     code = np.abs(primaries.pdg)
-    rows = np.flatnonzero(primaries.is_final & ~np.isin(code, (12, 14, 16)) & (primaries.p4[:, 3] > 0.01))
+    rows = np.flatnonzero(
+        primaries.is_final & ~np.isin(code, (12, 14, 16)) & (primaries.p4[:, 3] > 0.01)
+    )
     code, charge = code[rows], primaries.charge[rows]
     kind = np.select(
         [code == 11, code == 13, code == 22, charge == 0],
@@ -49,7 +56,9 @@ def visible(primaries: Primaries) -> Flying:
     flight = primaries.p4[rows, :3], primaries.origin[rows], np.zeros(len(rows), bool)
     flying = Flying(primaries.event[rows], kind, charge, *flight)
     # Decays beyond the calorimeter's face are seen as the shower of what decayed.
-    beyond = geometry.momentum(flying.origin) > geometry.distance_to_calorimeter(geometry.direction(flying.origin + 1e-9))
+    beyond = geometry.momentum(flying.origin) > geometry.distance_to_calorimeter(
+        geometry.direction(flying.origin + 1e-9)
+    )
     flying.kind[beyond], flying.charge[beyond], flying.origin[beyond] = Kind.NEUTRAL_HADRON, 0, 0
     return flying
 
@@ -64,7 +73,9 @@ def advance(flying: Flying, radius: Array, half_length: Array) -> tuple[Array, A
     phi, turn = geometry.phi(flying.momentum), -curvature * path
     chord = path * np.sinc(turn / (2 * np.pi)) * np.exp(1j * (phi + turn / 2))
     step = np.column_stack([chord.real, chord.imag, path * pz / pt])
-    return flying.origin + step, np.column_stack([pt * np.cos(phi + turn), pt * np.sin(phi + turn), pz])
+    return flying.origin + step, np.column_stack(
+        [pt * np.cos(phi + turn), pt * np.sin(phi + turn), pz]
+    )
 
 
 def traverse(flying: Flying, detector: Detector, rng: np.random.Generator) -> Flying:

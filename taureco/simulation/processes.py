@@ -11,7 +11,9 @@ class Process:
 
 
 def _pair(codes: str) -> Process:
-    return Process(("WeakSingleBoson:ffbar2gmZ = on", "23:onMode = off", f"23:onIfAny = {codes}"), 91.2)
+    return Process(
+        ("WeakSingleBoson:ffbar2gmZ = on", "23:onMode = off", f"23:onIfAny = {codes}"), 91.2
+    )
 
 
 def _higgsstrahlung(code: int) -> Process:

@@ -18,7 +18,10 @@ from taureco.simulation.material import Flying, chance, traverse, visible
 from taureco.simulation.tracking import FoundTracks, find_tracks
 
 # By Kind.
-_PANDORA_CODES, _PANDORA_MASSES = (211, 2112, 22, -11, -13), (PION_MASS, 0.93957, 0, 0.000511, 0.10566)
+_PANDORA_CODES, _PANDORA_MASSES = (
+    (211, 2112, 22, -11, -13),
+    (PION_MASS, 0.93957, 0, 0.000511, 0.10566),
+)
 _DELPHES_CODES, _DELPHES_MASSES = (0, 130, 22, 0, 0), (PION_MASS, 0.49761, 0, 0.000511, 0.10566)
 _CLUSTER_BY_MOMENTUM = ((0.2, 0.55, 0.95, 1.8, 4, 7), (0.1, 0.52, 0.84, 0.93, 0.97, 0.997))
 
@@ -42,10 +45,12 @@ def respond(
     ecal_share = lookup(showers.ecal / showers.energy, own_shower, np.nan)
     neutral = np.flatnonzero(showers.source < 0)
 
-    kind = np.concatenate([
-        _identify(flying.take(source), ecal_share, detector, rng),
-        np.where(showers.is_photon[neutral], Kind.PHOTON, Kind.NEUTRAL_HADRON),
-    ])
+    kind = np.concatenate(
+        [
+            _identify(flying.take(source), ecal_share, detector, rng),
+            np.where(showers.is_photon[neutral], Kind.PHOTON, Kind.NEUTRAL_HADRON),
+        ]
+    )
     event = np.concatenate([flying.event[source], showers.event[neutral]])
     charge = np.pad(np.sign(tracks.helix[used, 2]), (0, len(neutral)))
     position = np.pad(showers.position[neutral], ((len(used), 0), (0, 0)))
@@ -56,7 +61,11 @@ def respond(
 
     order = np.argsort(event, kind="stable")
     kind, charge, momentum = kind[order], charge[order], momentum[order]
-    codes, masses = (_PANDORA_CODES, _PANDORA_MASSES) if detector.is_pandora else (_DELPHES_CODES, _DELPHES_MASSES)
+    codes, masses = (
+        (_PANDORA_CODES, _PANDORA_MASSES)
+        if detector.is_pandora
+        else (_DELPHES_CODES, _DELPHES_MASSES)
+    )
     mass = np.take(masses, kind)
     particles = Content.of(
         Collection.new("ReconstructedParticles", schema.PARTICLE),
@@ -98,15 +107,22 @@ def _identify(
         [flying.kind == Kind.MUON, flying.kind == Kind.CHARGED_HADRON],
         [1 - detector.muon_missed, detector.pion_as_muon * np.where(ecal_share < 0.3, 2.2, 0.3)],
     )
-    return np.select([draw < as_electron, draw > 1 - as_muon], [Kind.ELECTRON, Kind.MUON], Kind.CHARGED_HADRON)
+    return np.select(
+        [draw < as_electron, draw > 1 - as_muon], [Kind.ELECTRON, Kind.MUON], Kind.CHARGED_HADRON
+    )
 
 
 def _tracks(tracks: FoundTracks, event: Array, events: int) -> Content:
     covariance = np.zeros((len(tracks), 21), np.float32)
     covariance[:, VARIANCES] = tracks.error**2
-    states = {"location": np.full(len(tracks), AT_INTERACTION_POINT), "covMatrix.values": covariance}
+    states = {
+        "location": np.full(len(tracks), AT_INTERACTION_POINT),
+        "covMatrix.values": covariance,
+    }
     content = Content.of(Collection.new("Tracks", schema.TRACK), events, event[tracks.source])
-    return content.add_many("trackStates", np.arange(len(tracks)), states | dict(zip(HELIX, tracks.helix.T)))
+    return content.add_many(
+        "trackStates", np.arange(len(tracks)), states | dict(zip(HELIX, tracks.helix.T))
+    )
 
 
 def _clusters(showers: Showers, events: int, detector: Detector) -> Content:

@@ -8,14 +8,14 @@ import numpy as np
 from pydantic import Field, model_validator
 from tqdm import tqdm
 
-from taureco import __version__
+from taureco._version import __version__
 from taureco.atomic import PathLike, atomic_output
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.content import Content
 from taureco.edm4hep.output import podio_output
-from taureco.parallel import default_threads, ordered_map
 from taureco.frozen import Frozen, Positive
+from taureco.parallel import default_threads, ordered_map
 from taureco.simulation.beam import VERTEX_SPREADS, Beam, place, rescale
 from taureco.simulation.detectors import DETECTORS
 from taureco.simulation.generator import generate
@@ -41,7 +41,9 @@ class Sample(Frozen):
             raise ValueError(f"the process must be one of {', '.join(PROCESSES)}")
         lowest = PROCESSES[self.process].lowest_energy
         if self.energy and not lowest <= self.energy[0] <= self.energy[1] <= 3000:
-            raise ValueError(f"{self.process} needs a rising energy range within {lowest} to 3000 GeV")
+            raise ValueError(
+                f"{self.process} needs a rising energy range within {lowest} to 3000 GeV"
+            )
         return self
 
 

@@ -36,7 +36,9 @@ def find_tracks(flying: Flying, detector: Detector, rng: np.random.Generator) ->
     findable = (flying.charge != 0) & (pt > detector.lowest_pt)
     findable &= np.abs(flying.momentum[:, 2]) < detector.max_cos_theta * size
     efficiency = np.interp(radius, *detector.found_by_radius) * (1 - 0.08 * flying.interacts)
-    usable = np.interp(radius, *detector.used_by_radius) * np.interp(size, *detector.used_by_momentum)
+    usable = np.interp(radius, *detector.used_by_radius) * np.interp(
+        size, *detector.used_by_momentum
+    )
     found = np.flatnonzero(findable & chance(efficiency, count, rng))
 
     # The particle flow mostly drops a track because it was found in pieces: a stub in the
@@ -84,7 +86,9 @@ def _measure(
     lever = np.maximum(first_hit, 1.3 * radius) / 13
     scattering = detector.impact_scattering / (size * sine**1.5)
     spread = rng.lognormal(0, 0.22 if detector.is_pandora else 0.04, count)
-    d0 = spread * np.hypot(detector.impact_floor * lever ** np.where(lever > 3, 1.1, 0.4), scattering * lever**0.9)
+    d0 = spread * np.hypot(
+        detector.impact_floor * lever ** np.where(lever > 3, 1.1, 0.4), scattering * lever**0.9
+    )
     d0 = np.where(is_stub, spread * rng.choice((0.045, 0.155), count, p=(0.35, 0.65)), d0)
     angle = np.hypot(0.078 * scattering, 5e-5)
     angle = np.where(is_stub, 0.006, angle)

@@ -40,7 +40,9 @@ class Batches:
         self._config, self._sources = config, sources
         self._weigh: Callable[[LabelledJets], Array] = lambda labelled: np.ones(len(labelled))
         if config.reweight != "none":
-            sample = sources.buffers(sources.train, np.random.default_rng(config.seed), True, 4_000_000)
+            sample = sources.buffers(
+                sources.train, np.random.default_rng(config.seed), True, 4_000_000
+            )
             self._weigh = Reweighting(config.reweight, sample)
 
     def training(self, epoch: int, rank: int, steps: int) -> Iterator[Batch]:
@@ -56,7 +58,9 @@ class Batches:
                 if not steps:
                     return
             if steps == before:
-                raise InputError("no training jet passes the selection; loosen it, or give other data")
+                raise InputError(
+                    "no training jet passes the selection; loosen it, or give other data"
+                )
 
     def validation(self, parts: list[Part]) -> Iterator[Batch]:
         rng = np.random.default_rng(0)
@@ -70,7 +74,9 @@ class Batches:
         has_tasks_for_all = self._config.outputs.identity is not None
         return np.flatnonzero((labelled.jets.lengths > 0) & (has_tasks_for_all | labelled.is_tau))
 
-    def _cut(self, buffer: LabelledJets, rng: np.random.Generator, augment: bool = True) -> Iterator[Batch]:
+    def _cut(
+        self, buffer: LabelledJets, rng: np.random.Generator, augment: bool = True
+    ) -> Iterator[Batch]:
         config = self._config
         if augment and config.cluster_dropout:
             dropped = rng.random(len(buffer)) < config.cluster_dropout
@@ -97,5 +103,8 @@ class Batches:
             "kinematics": kinematics_target(p4, outputs, jets, frame).astype(np.float32),
             "weight": self._weigh(labelled).astype(np.float32),
         }
-        tensors = ({name: torch.from_numpy(values) for name, values in group.items()} for group in (inputs.per_token | inputs.per_jet, targets))
+        tensors = (
+            {name: torch.from_numpy(values) for name, values in group.items()}
+            for group in (inputs.per_token | inputs.per_jet, targets)
+        )
         return Batch(inputs.offsets if inputs.per_token else None, *tensors)

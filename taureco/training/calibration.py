@@ -23,12 +23,17 @@ def fit_temperatures(network: Network, batches: Iterable[Batch], config: Config)
     results = [(network(batch.layout(), batch.inputs), batch.targets) for batch in batches]
     if not results:
         return
-    outputs, targets = ({name: torch.cat([r[half][name] for r in results]) for name in results[0][half]} for half in (0, 1))
+    outputs, targets = (
+        {name: torch.cat([r[half][name] for r in results]) for name in results[0][half]}
+        for half in (0, 1)
+    )
     likelihood = config.model_copy(update={"focal_gamma": 0})
     for number, task in enumerate(CLASSIFIERS):
         if task not in outputs:
             continue
-        count = len(targets["weight"]) if task == "identity" else int((targets["identity"] == 1).sum())
+        count = (
+            len(targets["weight"]) if task == "identity" else int((targets["identity"] == 1).sum())
+        )
 
         def cost(log_temperature: float, task: str = task, count: int = count) -> float:
             scaled = outputs | {task: outputs[task] / np.exp(log_temperature)}

@@ -35,7 +35,9 @@ class Checkpoint:
 
     def save(self, path: PathLike) -> None:
         """The weights alone, without the optimiser."""
-        weights = {name: value.cpu() for name, value in self.network.state_dict(prefix=_PREFIX).items()}
+        weights = {
+            name: value.cpu() for name, value in self.network.state_dict(prefix=_PREFIX).items()
+        }
         with atomic_output(path, force=True) as partial, partial.open("wb") as stream:
             torch.save({HEADER_KEY: self.header.model_dump_json(), "state_dict": weights}, stream)
 
@@ -54,7 +56,9 @@ def read_raw(path: PathLike) -> dict[str, Any]:
             "if you trust it, load it yourself and save {'state_dict': ...} alone"
         ) from error
     except Exception as error:
-        raise ModelError(f"{path}: is not a checkpoint ({first_line(error)}); check the file") from error
+        raise ModelError(
+            f"{path}: is not a checkpoint ({first_line(error)}); check the file"
+        ) from error
     if not isinstance(raw, dict) or not isinstance(raw.get("state_dict"), dict):
         raise ModelError(f"{path}: has no state_dict; give a checkpoint from taureco train")
     return raw
@@ -62,16 +66,22 @@ def read_raw(path: PathLike) -> dict[str, Any]:
 
 def from_raw(raw: dict[str, Any], origin: PathLike) -> Checkpoint:
     if HEADER_KEY not in raw:
-        raise ModelError(f"{origin}: is not from taureco; convert it with taureco export --checkpoint")
+        raise ModelError(
+            f"{origin}: is not from taureco; convert it with taureco export --checkpoint"
+        )
     fields = json.loads(raw[HEADER_KEY])
     if fields["format_version"] > FORMAT_VERSION:
         raise ModelError(f"{origin}: is a newer kind of checkpoint; upgrade taureco")
     try:
         header = Header.model_validate(fields)
     except ValidationError as error:
-        raise ModelError(f"{origin}: is not understood ({describe_invalid(error)}); upgrade taureco") from error
+        raise ModelError(
+            f"{origin}: is not understood ({describe_invalid(error)}); upgrade taureco"
+        ) from error
     network = Network(header.config)
-    load_weights(network, {n.removeprefix(_PREFIX): v for n, v in raw["state_dict"].items()}, origin)
+    load_weights(
+        network, {n.removeprefix(_PREFIX): v for n, v in raw["state_dict"].items()}, origin
+    )
     return Checkpoint(header, network.eval())
 
 
@@ -84,4 +94,6 @@ def load_weights(network: Network, weights: dict[str, Any], origin: PathLike) ->
         network.load_state_dict(weights)
     except RuntimeError as error:
         detail = " ".join(str(error).split()[6:24])
-        raise ModelError(f"{origin}: its weights do not fit the network ({detail}); check its settings") from error
+        raise ModelError(
+            f"{origin}: its weights do not fit the network ({detail}); check its settings"
+        ) from error

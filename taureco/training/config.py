@@ -31,7 +31,9 @@ class CompactConfig(Frozen):
 
 class ParTauConfig(Frozen):
     architecture: Literal["partau"]
-    tasks: tuple[Task, ...] = Field(("identity", "charge", "decay_mode", "kinematics"), min_length=1)
+    tasks: tuple[Task, ...] = Field(
+        ("identity", "charge", "decay_mode", "kinematics"), min_length=1
+    )
     embedding: Widths = (256, 512, 256)
     pair_embedding: Widths = (64, 64, 64)
     heads: PositiveInt = 8
@@ -128,7 +130,12 @@ class Config(Frozen):
                 charge="same_as_leading@1",
                 kinematics="jet_frame@1",
             )
-        decoders = {"identity": "tau@1", "charge": "positive@1", "decay_mode": "six_modes@1", "kinematics": "log_ratios@1"}
+        decoders = {
+            "identity": "tau@1",
+            "charge": "positive@1",
+            "decay_mode": "six_modes@1",
+            "kinematics": "log_ratios@1",
+        }
         tasks = self.network.tasks if isinstance(self.network, ParTauConfig) else ("identity",)
         return Outputs.model_validate({task: decoders[task] for task in tasks})
 
@@ -179,7 +186,9 @@ def parse_yaml(text: bytes | str, origin: str) -> dict[str, Any]:
     try:
         values = yaml.load(text, _UniqueKeyLoader) or {}
     except yaml.YAMLError as error:
-        raise SettingsError(f"{origin}: is not valid YAML ({' '.join(str(error).split())}); correct it") from error
+        raise SettingsError(
+            f"{origin}: is not valid YAML ({' '.join(str(error).split())}); correct it"
+        ) from error
     if not isinstance(values, dict):
         raise SettingsError(f"{origin}: must hold lines of the form 'key: value'")
     return values

@@ -40,7 +40,8 @@ class History(lightning.Callback):
             return
         if self._progress:
             print(
-                f"epoch {trainer.current_epoch + 1}/{trainer.max_epochs}: loss {losses['train_loss']:.4f}, "
+                f"epoch {trainer.current_epoch + 1}/{trainer.max_epochs}: "
+                f"loss {losses['train_loss']:.4f}, "
                 f"validation {losses['validation_loss']:.4f}, {seconds:.0f} s",
                 flush=True,
             )

@@ -45,20 +45,30 @@ def core_resolution(predicted: Tensor, true: Tensor, mode: Tensor, is_tau: Tenso
     return _mean(momentum + mass + 0.1 * spread, is_tau) + 0.05 * _mean(momentum, 1 - is_tau)
 
 
-def task_losses(outputs: dict[str, Tensor], targets: dict[str, Tensor], config: Config) -> dict[str, Tensor]:
+def task_losses(
+    outputs: dict[str, Tensor], targets: dict[str, Tensor], config: Config
+) -> dict[str, Tensor]:
     is_tau, mode = (targets["identity"] == Identity.TAU).float(), targets["decay_mode"]
     losses = {}
     if "identity" in outputs:
         knows_leptons = outputs["identity"].shape[1] > 2
         labels = targets["identity"] if knows_leptons else is_tau.long()
-        losses["identity"] = _mean(focal(outputs["identity"], labels, config.focal_gamma), targets["weight"])
+        losses["identity"] = _mean(
+            focal(outputs["identity"], labels, config.focal_gamma), targets["weight"]
+        )
     if "decay_mode" in outputs:
         losses["decay_mode"] = _mean(focal(outputs["decay_mode"], mode, 0), is_tau)
     if "charge" in outputs:
-        entropy = functional.binary_cross_entropy_with_logits(outputs["charge"][:, 0], targets["charge"], reduction="none")
+        entropy = functional.binary_cross_entropy_with_logits(
+            outputs["charge"][:, 0], targets["charge"], reduction="none"
+        )
         losses["charge"] = _mean(entropy, is_tau)
     if config.outputs.kinematics == "jet_frame@1":
-        losses["kinematics"] = core_resolution(outputs["kinematics"], targets["kinematics"], mode, is_tau)
+        losses["kinematics"] = core_resolution(
+            outputs["kinematics"], targets["kinematics"], mode, is_tau
+        )
     elif config.outputs.kinematics:
-        losses["kinematics"] = _mean(huber_and_chord(outputs["kinematics"], targets["kinematics"]), is_tau)
+        losses["kinematics"] = _mean(
+            huber_and_chord(outputs["kinematics"], targets["kinematics"]), is_tau
+        )
     return losses

@@ -42,7 +42,12 @@ class _Validation:
 
 class TauModule(lightning.LightningModule):
     def __init__(
-        self, header: Header, network: Network, batches: Batches, validation: list[Part], epoch_jets: float
+        self,
+        header: Header,
+        network: Network,
+        batches: Batches,
+        validation: list[Part],
+        epoch_jets: float,
     ) -> None:
         super().__init__()
         self.header, self.config = header, header.config
@@ -84,11 +89,17 @@ class TauModule(lightning.LightningModule):
 
     def configure_optimizers(self) -> Any:
         config = self.config
-        optimiser = torch.optim.AdamW(self.parameters(), config.learning_rate, weight_decay=config.weight_decay, foreach=True)
+        optimiser = torch.optim.AdamW(
+            self.parameters(), config.learning_rate, weight_decay=config.weight_decay, foreach=True
+        )
         if config.schedule == "constant":
             return optimiser
-        steps = max(config.epochs * self.steps_per_epoch, int(3 / min(config.warmup, 1 - config.warmup)))
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, config.learning_rate, steps, pct_start=config.warmup)
+        steps = max(
+            config.epochs * self.steps_per_epoch, int(3 / min(config.warmup, 1 - config.warmup))
+        )
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimiser, config.learning_rate, steps, pct_start=config.warmup
+        )
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:

@@ -44,7 +44,10 @@ class Sources:
         self.validation: list[Part] = []
         for source in config.data:
             if Path(source.path).is_dir():
-                parts = [Part(source, Dataset(split_file(source.path, s))) for s in ("train", "validation")]
+                parts = [
+                    Part(source, Dataset(split_file(source.path, s)))
+                    for s in ("train", "validation")
+                ]
             else:
                 dataset, cut = Dataset(source.path), config.validation_fraction
                 parts = [Part(source, dataset, (cut, 1)), Part(source, dataset, (0, cut))]
@@ -67,7 +70,11 @@ class Sources:
         return labelled
 
     def buffers(
-        self, parts: Sequence[Part], rng: np.random.Generator, repeat: bool, limit: int | None = None
+        self,
+        parts: Sequence[Part],
+        rng: np.random.Generator,
+        repeat: bool,
+        limit: int | None = None,
     ) -> Iterator[LabelledJets]:
         """Selected jets from row groups in random order, from at most about `limit` rows."""
         groups = []
@@ -80,7 +87,9 @@ class Sources:
         for number in rng.permutation(len(groups)):
             part, group = groups[number]
             waiting.append(self.selected(part.read(group)))
-            waiting[-1].jets.event = waiting[-1].jets.event + (int(number) << 40)  # keep files apart
+            waiting[-1].jets.event = waiting[-1].jets.event + (
+                int(number) << 40
+            )  # keep files apart
             held, total = held + len(waiting[-1]), total + len(waiting[-1])
             if limit and total >= limit:
                 break

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 
-from taureco import __version__
+from taureco._version import __version__
 from taureco.atomic import PathLike
 from taureco.errors import DeviceError, InputError, OutputError, SettingsError
 from taureco.evaluation.working_points import measure_working_points
@@ -60,7 +60,9 @@ def train(
     batches = Batches(config, sources)
     validation = [part for part in sources.validation if part.source.validate_on]
     if next(batches.validation(validation), None) is None:
-        raise InputError("no validation jet passes the selection; prepare the data with --validation")
+        raise InputError(
+            "no validation jet passes the selection; prepare the data with --validation"
+        )
     module = TauModule(header, network, batches, validation, _epoch_jets(config, sources, batches))
     trainer = _trainer(config, folder, device, devices, progress)
     with warnings.catch_warnings():
@@ -75,19 +77,27 @@ def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header
     inputs = config.input
     if sources.definition.conventions == "authors@1" and isinstance(inputs, ListInput) and not init:
         # Their impact parameters are unsigned, so the signed features cannot be had.
-        theirs = [f"authors_{n}" if f"authors_{n}" in TOKEN_FEATURES else n for n in inputs.features]
+        theirs = [
+            f"authors_{n}" if f"authors_{n}" in TOKEN_FEATURES else n for n in inputs.features
+        ]
         inputs = inputs.model_copy(update={"features": tuple(theirs)})
         config = config.model_copy(update={"input": inputs})
-    if init and (init.header.spec.jets.conventions, init.header.config.input) != (sources.definition.conventions, inputs):
+    if init and (init.header.spec.jets.conventions, init.header.config.input) != (
+        sources.definition.conventions,
+        inputs,
+    ):
         raise SettingsError(
             "the --init model has other inputs or conventions; leave its preset as it is, and "
-            f"prepare the data with --conventions {init.header.spec.jets.conventions.partition('@')[0]}"
+            f"prepare the data with --conventions "
+            f"{init.header.spec.jets.conventions.partition('@')[0]}"
         )
     sample = sources.buffers(sources.train, np.random.default_rng(config.seed), True, BUFFER_JETS)
     provenance = {
         "taureco": __version__,
         "architecture": config.network.architecture,
-        "trained_on": {Path(part.source.path).resolve().name: round(part.size) for part in sources.train},
+        "trained_on": {
+            Path(part.source.path).resolve().name: round(part.size) for part in sources.train
+        },
         "epochs": config.epochs,
     }
     spec = Spec(
@@ -98,7 +108,8 @@ def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header
         preselection=config.preselection,
         score_prior=config.score_prior,
         fallback="hps" if isinstance(inputs, GridInput) else "counting",
-        rejects_leptons=config.selection == "authors" or any(p.dataset.is_future for p in sources.train),
+        rejects_leptons=config.selection == "authors"
+        or any(p.dataset.is_future for p in sources.train),
         domain=measure_domain(sample, init.header.spec.domain if init else None),
         provenance=provenance | ({"started_from": init.header.spec.provenance} if init else {}),
     )
@@ -120,9 +131,13 @@ def _epoch_jets(config: Config, sources: Sources, batches: Batches) -> float:
 
 def _trainer(config: Config, folder: Path, device: str, devices: int, progress: bool) -> Any:
     if device == "cuda" and torch.cuda.device_count() < devices:
-        raise DeviceError(f"torch sees {torch.cuda.device_count()} GPUs; use --device cpu, or fewer --devices")
+        raise DeviceError(
+            f"torch sees {torch.cuda.device_count()} GPUs; use --device cpu, or fewer --devices"
+        )
     on_gpu = device != "cpu" and torch.cuda.is_available()
-    automatic = ("bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed") if on_gpu else "32-true"
+    automatic = (
+        ("bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed") if on_gpu else "32-true"
+    )
     precision: Any = automatic if config.precision == "auto" else config.precision
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
@@ -136,7 +151,9 @@ def _trainer(config: Config, folder: Path, device: str, devices: int, progress: 
         gradient_clip_val=config.clip_norm,
         callbacks=[
             History(folder, progress),
-            ModelCheckpoint(filename="best", monitor="validation_loss", save_weights_only=True, **common),
+            ModelCheckpoint(
+                filename="best", monitor="validation_loss", save_weights_only=True, **common
+            ),
             ModelCheckpoint(filename="last", save_on_train_epoch_end=True, **common),
         ],
         logger=False,

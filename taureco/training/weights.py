@@ -28,7 +28,10 @@ class Reweighting:
 
     def _cells(self, labelled: LabelledJets) -> Array:
         p4 = labelled.jets.p4
-        row, column = np.digitize(geometry.theta(p4), _THETA_EDGES), np.digitize(self._size(p4), _MOMENTUM_EDGES)
+        row, column = (
+            np.digitize(geometry.theta(p4), _THETA_EDGES),
+            np.digitize(self._size(p4), _MOMENTUM_EDGES),
+        )
         return labelled.is_tau * _BINS + row * (len(_MOMENTUM_EDGES) + 1) + column
 
     def __call__(self, labelled: LabelledJets) -> Array:

@@ -35,7 +35,9 @@ class Network(nn.Module):
                 outputs[task] = outputs[task] / self.temperatures[number]
         return outputs
 
-    def on_padded(self, inputs: dict[str, Tensor], layout: type[Padded] = Padded) -> dict[str, Tensor]:
+    def on_padded(
+        self, inputs: dict[str, Tensor], layout: type[Padded] = Padded
+    ) -> dict[str, Tensor]:
         """Run on the inputs of the exported graph."""
         if "mask" not in inputs:
             return self(None, inputs)

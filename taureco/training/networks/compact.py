@@ -68,7 +68,9 @@ class Block(nn.Module):
         scale = (self.query.out_features // self.heads) ** -0.5
         query = nn.functional.linear(normed, self.query.weight * scale, self.query.bias * scale)
         biases = pair_biases(layout, self.bias(pairs))
-        attended = self_attention(layout, query, self.key(normed), self.value(normed), biases, self.heads)
+        attended = self_attention(
+            layout, query, self.key(normed), self.value(normed), biases, self.heads
+        )
         return tokens + self.mix(attended) + self.down(relu(self.up(normed)))
 
 
@@ -81,7 +83,9 @@ class Compact(nn.Module):
         self.embed_jet = nn.Linear(jet_features, head, bias=False)
         self.embed = nn.Linear(head, width)
         self.pair_geometry = PairGeometry(2 * pair)
-        self.pair_first, self.pair_second = (nn.Linear(features, 2 * pair, bias=False) for _ in range(2))
+        self.pair_first, self.pair_second = (
+            nn.Linear(features, 2 * pair, bias=False) for _ in range(2)
+        )
         self.pair = nn.Linear(2 * pair, pair)
         self.message = nn.Linear(pair, width, bias=False)
         self.blocks = nn.ModuleList(Block(config) for _ in range(config.layers))
@@ -93,10 +97,14 @@ class Compact(nn.Module):
         self.gate_token, self.gate_jet = nn.Linear(width, width // 2), nn.Linear(head, width // 2)
         self.gates = nn.Linear(width // 2, 3)
 
-    def forward(self, layout: Layout, features: Tensor, vectors: Tensor, jet: Tensor) -> dict[str, Tensor]:
+    def forward(
+        self, layout: Layout, features: Tensor, vectors: Tensor, jet: Tensor
+    ) -> dict[str, Tensor]:
         context = layout.to_tokens(self.embed_jet(jet))
         tokens = self.embed(relu(self.embed_token(features) + context))
-        first, second = layout.ends(self.pair_first(features) + self.pair_geometry.offset, self.pair_second(features))
+        first, second = layout.ends(
+            self.pair_first(features) + self.pair_geometry.offset, self.pair_second(features)
+        )
         with torch.autocast(vectors.device.type, enabled=False):
             pairs = self.pair_geometry.added_to((first + second).float(), layout, vectors)
         pairs = relu(self.pair(relu(pairs)))
@@ -110,7 +118,9 @@ class Compact(nn.Module):
         pooled = [layout.sum_tokens(tokens * share), 0.3 * layout.sum_tokens(tokens), jet]
         hidden = self.head(torch.cat(pooled, dim=1))
         gates = self.gates(relu(self.gate_token(tokens) + layout.to_tokens(self.gate_jet(hidden))))
-        identity, mode, charge, error, kept, added = self.results(hidden).float().split(_OUTPUT_WIDTHS, 1)
+        identity, mode, charge, error, kept, added = (
+            self.results(hidden).float().split(_OUTPUT_WIDTHS, 1)
+        )
 
         with torch.autocast(vectors.device.type, enabled=False):
             total = layout.sum_tokens(_weights(gates.float(), vectors) * vectors[:, :4])
@@ -118,7 +128,12 @@ class Compact(nn.Module):
         mass = torch.sqrt(relu(plus * minus - x * x - y * y) + 1e-4)
         masses = mass * torch.sigmoid(kept + 2) + softplus(added - 3)
         kinematics = [x, y, 0.5 * (plus - minus), error - 3, 0 * mass + PION_MASS, masses]
-        return {"identity": identity, "decay_mode": mode, "charge": charge, "kinematics": torch.cat(kinematics, dim=1)}
+        return {
+            "identity": identity,
+            "decay_mode": mode,
+            "charge": charge,
+            "kinematics": torch.cat(kinematics, dim=1),
+        }
 
 
 def _weights(gates: Tensor, vectors: Tensor) -> Tensor:

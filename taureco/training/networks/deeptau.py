@@ -33,7 +33,9 @@ class Convolution(nn.Module):
 def _grid_network(config: DeepTauConfig, cells: int) -> nn.Sequential:
     widths = (config.cell[-1], *[config.filters] * (cells // 2))
     convolutions = (Convolution(before, after) for before, after in pairwise(widths))
-    return nn.Sequential(_dense((PER_CELL * PARTICLE_VALUES, *config.cell)), *convolutions, nn.Flatten())
+    return nn.Sequential(
+        _dense((PER_CELL * PARTICLE_VALUES, *config.cell)), *convolutions, nn.Flatten()
+    )
 
 
 class DeepTau(nn.Module):

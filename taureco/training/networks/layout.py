@@ -5,6 +5,7 @@ Networks hold tokens, pairs and jets as flat matrices. Only attention needs rect
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -24,7 +25,9 @@ class Layout(ABC):
 
     def ends(self, first: Tensor, second: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """Per pair, the values of its two tokens."""
-        return first.index_select(0, self.first), (first if second is None else second).index_select(0, self.second)
+        return first.index_select(0, self.first), (
+            first if second is None else second
+        ).index_select(0, self.second)
 
     def to_tokens(self, values: Tensor) -> Tensor:
         """Per token, its jet's values."""
@@ -59,11 +62,15 @@ class Padded(Layout):
         rows = torch.arange(jets * length, device=mask.device).reshape(jets, length)
         self.first = rows.unsqueeze(2).expand(jets, length, length).reshape(-1)
         self.second = rows.unsqueeze(1).expand(jets, length, length).reshape(-1)
-        self.owner = torch.arange(jets, device=mask.device).unsqueeze(1).expand(jets, length).reshape(-1)
+        self.owner = (
+            torch.arange(jets, device=mask.device).unsqueeze(1).expand(jets, length).reshape(-1)
+        )
         self.key_biases = [((1 - self._mask) * _HIDDEN).unsqueeze(1)]
 
     def sum_pairs(self, values: Tensor) -> Tensor:
-        return (self._mask.unsqueeze(1) @ self.pair_rectangles(values)[0]).reshape(-1, _width(values))
+        return (self._mask.unsqueeze(1) @ self.pair_rectangles(values)[0]).reshape(
+            -1, _width(values)
+        )
 
     def sum_tokens(self, values: Tensor) -> Tensor:
         return (self._mask @ self.token_rectangles(values)[0]).squeeze(1)
@@ -109,16 +116,20 @@ class Packed(Layout):
         pair_offsets = offsets_of(lengths[owner])
         edges = np.unique([0, *lengths.searchsorted(_BUCKET_LENGTHS, "right"), len(lengths)])
         token_rows, pair_rows, masks = [], [], []
-        for start, stop in zip(edges, edges[1:]):
+        for start, stop in pairwise(edges):
             places = np.arange(lengths[stop - 1])
             masks.append(places < lengths[start:stop, None])
             rows = offsets[start:stop, None] + places * masks[-1]
             token_rows.append(rows.ravel())
-            pair_rows.append((pair_offsets[rows][:, :, None] + (places * masks[-1])[:, None]).ravel())
+            pair_rows.append(
+                (pair_offsets[rows][:, :, None] + (places * masks[-1])[:, None]).ravel()
+            )
         self.first, self.second, self.owner = tensor(first), tensor(second), tensor(owner)
         self.key_biases = [tensor(~mask)[:, None, None] * _HIDDEN for mask in masks]
         self._shapes = [mask.shape for mask in masks]
-        self._token_rows, self._pair_rows = map(tensor, map(np.concatenate, (token_rows, pair_rows)))
+        self._token_rows, self._pair_rows = map(
+            tensor, map(np.concatenate, (token_rows, pair_rows))
+        )
         self._real = tensor(np.flatnonzero(np.concatenate([mask.ravel() for mask in masks])))
         self._jets = len(lengths)
 

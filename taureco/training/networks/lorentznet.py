@@ -20,8 +20,11 @@ class Block(nn.Module):
         super().__init__()
         self.step = step
         self.message = nn.Sequential(
-            nn.Linear(2 * width + 2, width, bias=False), nn.BatchNorm1d(width), nn.ReLU(),
-            nn.Linear(width, width), nn.ReLU(),
+            nn.Linear(2 * width + 2, width, bias=False),
+            nn.BatchNorm1d(width),
+            nn.ReLU(),
+            nn.Linear(width, width),
+            nn.ReLU(),
         )
         self.gate = nn.Linear(width, 1)
         self.update = nn.Sequential(
@@ -37,10 +40,16 @@ class Block(nn.Module):
         apart = one - other
         invariants = _minkowski(apart, apart), _minkowski(one, other)
         messages = self.message(torch.cat([*layout.ends(scalars), *invariants], dim=1))
-        messages = messages * torch.sigmoid(self.gate(messages)) * (layout.first != layout.second).unsqueeze(1)
+        messages = (
+            messages
+            * torch.sigmoid(self.gate(messages))
+            * (layout.first != layout.second).unsqueeze(1)
+        )
         if self.step is not None:
             vectors = vectors + self.step * layout.sum_pairs(apart * self.push(messages))
-        return scalars + self.update(torch.cat([scalars, layout.sum_pairs(messages)], dim=1)), vectors
+        return scalars + self.update(
+            torch.cat([scalars, layout.sum_pairs(messages)], dim=1)
+        ), vectors
 
 
 class LorentzNet(nn.Module):
@@ -50,7 +59,9 @@ class LorentzNet(nn.Module):
         self.embed = nn.Linear(len(inputs.features), width)
         steps = [*[config.step] * (config.layers - 1), None]
         self.blocks = nn.ModuleList(Block(width, step) for step in steps)
-        self.head = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Dropout(config.dropout), nn.Linear(width, 2))
+        self.head = nn.Sequential(
+            nn.Linear(width, width), nn.ReLU(), nn.Dropout(config.dropout), nn.Linear(width, 2)
+        )
 
     def forward(self, layout: Layout, features: Tensor, vectors: Tensor) -> dict[str, Tensor]:
         scalars = self.embed(features)

@@ -1,4 +1,4 @@
-"""ParticleTransformer with one class token a task: MultiParTau, SingleParTau and the 2023 tagger."""
+"""ParticleTransformer with a class token per task: MultiParTau, SingleParTau, the 2023 tagger."""
 
 import math
 from collections.abc import Sequence
@@ -33,7 +33,11 @@ def pair_features(layout: Layout, p4: Tensor, metric: str, mass_floor: float) ->
     delta = torch.sqrt(d_polar * d_polar + d_phi * d_phi)
     softer = torch.minimum(one[:, 4:5], other[:, 4:5])
     mass_squared = (e * e - (x * x + y * y + z * z)).clamp(min=mass_floor)
-    return torch.cat([softer * delta, softer / pt_sum, delta, mass_squared], dim=1).clamp(min=_FLOOR).log()
+    return (
+        torch.cat([softer * delta, softer / pt_sum, delta, mass_squared], dim=1)
+        .clamp(min=_FLOOR)
+        .log()
+    )
 
 
 class Block(nn.Module):
@@ -43,21 +47,32 @@ class Block(nn.Module):
         super().__init__()
         self.heads, self.scale = heads, (width // heads) ** -0.5
         self.query, self.key, self.value, self.mix = (nn.Linear(width, width) for _ in range(4))
-        self.head_scale, self.residual_scale = nn.Parameter(torch.ones(heads)), nn.Parameter(torch.ones(width))
-        self.before_attention, self.after_attention, self.before_up = (nn.LayerNorm(width) for _ in range(3))
+        self.head_scale, self.residual_scale = (
+            nn.Parameter(torch.ones(heads)),
+            nn.Parameter(torch.ones(width)),
+        )
+        self.before_attention, self.after_attention, self.before_up = (
+            nn.LayerNorm(width) for _ in range(3)
+        )
         self.up, self.down = nn.Linear(width, 4 * width), nn.Linear(4 * width, width)
         self.after_up = nn.LayerNorm(4 * width)
         self.dropout = nn.Dropout(dropout)
 
     def scaled_query(self, values: Tensor) -> Tensor:
-        return nn.functional.linear(values, self.query.weight * self.scale, self.query.bias * self.scale)
+        return nn.functional.linear(
+            values, self.query.weight * self.scale, self.query.bias * self.scale
+        )
 
     def finish(self, residual: Tensor, attended: Tensor) -> Tensor:
         # The per-head scale also regroups channels from (head, channel) to (channel, head).
         # Applied to the weights, both are free in the exported graph.
         stacked = torch.cat([self.mix.weight, self.mix.bias[:, None]], dim=1)
         size = self.mix.in_features
-        regrouped = (stacked.view(self.heads, -1, size + 1) * self.head_scale[:, None, None]).transpose(0, 1).reshape(size, size + 1)
+        regrouped = (
+            (stacked.view(self.heads, -1, size + 1) * self.head_scale[:, None, None])
+            .transpose(0, 1)
+            .reshape(size, size + 1)
+        )
         mixed = nn.functional.linear(attended, regrouped[:, :size], regrouped[:, size])
         residual = residual + self.dropout(self.after_attention(mixed))
         hidden = self.after_up(self.dropout(gelu(self.up(self.before_up(residual)))))
@@ -91,7 +106,9 @@ class ClassStack(nn.Module):
         super().__init__()
         width = config.embedding[-1]
         self.tokens = nn.Parameter(nn.init.trunc_normal_(torch.empty(1, tasks, width), std=0.02))
-        self.blocks = nn.ModuleList(Block(width, config.heads, 0) for _ in range(config.class_layers))
+        self.blocks = nn.ModuleList(
+            Block(width, config.heads, 0) for _ in range(config.class_layers)
+        )
         self.norm = nn.LayerNorm(width)
 
     def forward(self, layout: Layout, tokens: Tensor) -> Sequence[Tensor]:
@@ -112,7 +129,9 @@ class ParTau(nn.Module):
         self.embed_pairs = nn.Sequential(nn.BatchNorm1d(4))
         for before, after in pairwise((4, *config.pair_embedding, config.heads)):
             self.embed_pairs.extend([nn.Linear(before, after), nn.BatchNorm1d(after), nn.GELU()])
-        self.blocks = nn.ModuleList(Block(width, config.heads, config.dropout) for _ in range(config.layers))
+        self.blocks = nn.ModuleList(
+            Block(width, config.heads, config.dropout) for _ in range(config.layers)
+        )
         stacks = [len(config.tasks)] if config.shared_class_blocks else [1] * len(config.tasks)
         self.stacks = nn.ModuleList(ClassStack(config, tasks) for tasks in stacks)
         self.heads = nn.ModuleDict({task: _head(config, task) for task in config.tasks})
