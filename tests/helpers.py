@@ -15,7 +15,7 @@ from taureco.edm4hep.arrays import array_chunk
 from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.content import Content, link_columns, memory_chunk
 from taureco.edm4hep.discovery import Inputs
-from taureco.edm4hep.file import EventFile
+from taureco.edm4hep.file import CAN_READ_RNTUPLE, EventFile
 from taureco.edm4hep.gather import gather
 from taureco.edm4hep.output import podio_output
 from taureco.reco.candidates import build_jets
@@ -31,6 +31,9 @@ RNTUPLE = DATA / "cld_rntuple.edm4hep.root"  # the first 8 events of EXAMPLE
 SHARED = REPOSITORY.parent / "shared/data"
 needs_shared = pytest.mark.skipif(
     not SHARED.is_dir(), reason="the reference data are not beside the checkout"
+)
+needs_rntuple = pytest.mark.skipif(
+    not CAN_READ_RNTUPLE, reason="this uproot is too old for RNTuple"
 )
 
 

@@ -4,7 +4,15 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from helpers import SHARED, assert_same_taus, load_events, needs_shared, refuse, succeed
+from helpers import (
+    SHARED,
+    assert_same_taus,
+    load_events,
+    needs_rntuple,
+    needs_shared,
+    refuse,
+    succeed,
+)
 
 import taureco
 from taureco.edm4hep.file import EventFile
@@ -20,9 +28,9 @@ RUNS = [
     "example_podio-1.1",
     "example_podio-1.2.99",
     "example_podio-1.7.root",
-    "example_podio-1.7_rntuple",
+    pytest.param("example_podio-1.7_rntuple", marks=needs_rntuple),
     "reference_ttree",
-    "reference_rntuple",
+    pytest.param("reference_rntuple", marks=needs_rntuple),
 ]
 
 
@@ -52,7 +60,7 @@ def test_it_runs_and_its_output_gives_the_same_taus_again(prefix, out, every_jet
         ("colliderml", "no ReconstructedParticle"),
         ("genonly", "native Delphes"),
         ("reference_ttree", "choose another --name"),
-        ("reference_rntuple", "choose another --name"),
+        pytest.param("reference_rntuple", "choose another --name", marks=needs_rntuple),
     ],
 )
 def test_it_is_refused(prefix, cause, out):

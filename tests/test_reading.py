@@ -2,7 +2,17 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from helpers import EXAMPLE, MIXED, RNTUPLE, ZH, Editable, assert_same_taus, events_of, load_events
+from helpers import (
+    EXAMPLE,
+    MIXED,
+    RNTUPLE,
+    ZH,
+    Editable,
+    assert_same_taus,
+    events_of,
+    load_events,
+    needs_rntuple,
+)
 
 from taureco.edm4hep import normalise, schema
 from taureco.edm4hep.catalog import Catalog, Collection
@@ -52,6 +62,7 @@ def test_a_state_at_the_first_hit_gives_the_same_impact_parameters():
     assert np.median(np.abs(at_ip - at_hit)[:, [0, 3]], axis=0).max() < 0.01  # mm, from 13 mm away
 
 
+@needs_rntuple
 def test_rntuple_gives_the_same_taus(every_jet, example_taus):
     assert_same_taus(every_jet.reconstruct(RNTUPLE), example_taus[:8])
 

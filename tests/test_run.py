@@ -4,7 +4,18 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from helpers import EXAMPLE, MIXED, RNTUPLE, ZH, Editable, assert_same_taus, python, refuse, succeed
+from helpers import (
+    EXAMPLE,
+    MIXED,
+    RNTUPLE,
+    ZH,
+    Editable,
+    assert_same_taus,
+    needs_rntuple,
+    python,
+    refuse,
+    succeed,
+)
 
 import taureco
 from taureco.edm4hep.catalog import collection_id
@@ -65,6 +76,7 @@ def test_the_inputs_collections_are_carried_unchanged(source, entries, out):
             assert str(new[branch.name].array().tolist()) == str(expected.tolist()), branch.name
 
 
+@needs_rntuple
 def test_rntuple_is_carried_whole(out):
     taureco.run(RNTUPLE, out, chunk_size=3)
     old, new = uproot.open(EXAMPLE)["events"], uproot.open(out)["events"]

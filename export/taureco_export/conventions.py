@@ -63,7 +63,7 @@ class Conventions:
 def resolve(
     given: Conventions, mean: Array, variance: Array, origin: Path
 ) -> tuple[Conventions, dict[str, str]]:
-    """All conventions, and where each came from. `mean` and `variance` are the input BatchNorm's."""
+    """All conventions, and where each came from. The statistics are the input BatchNorm's."""
     shift, scale = given.scaling()
     evidence = {
         "option": {f.name: getattr(given, f.name) for f in fields(given)},

@@ -10,6 +10,7 @@ from typing import Any
 
 import fsspec
 import uproot
+from packaging.version import Version
 
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk
@@ -21,6 +22,8 @@ from taureco.errors import InputError, TaurecoError, first_line, require
 from taureco.ragged import Rows
 from taureco.rootio.local_source import LocalSource
 
+_RNTUPLE_UPROOT = "5.7.2"
+CAN_READ_RNTUPLE = Version(uproot.__version__) >= Version(_RNTUPLE_UPROOT)
 _PARTICLES_PER_CHUNK = 40_000
 _MOST_EVENTS_PER_CHUNK = 5000
 _OUTPUT_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -138,6 +141,10 @@ class EventFile:
             raise InputError("is native Delphes output, not EDM4hep; produce it with k4SimDelphes")
         if kind == "ROOT::Experimental::RNTuple":
             raise InputError("is in a pre-release RNTuple format; rewrite it as a TTree with podio")
+        if kind == "ROOT::RNTuple" and not CAN_READ_RNTUPLE:
+            raise InputError(
+                f"is an RNTuple, which needs uproot {_RNTUPLE_UPROOT} or later; upgrade uproot"
+            )
         if kind not in ("TTree", "ROOT::RNTuple"):
             raise InputError("has no 'events' tree; give an EDM4hep file that was closed properly")
 
