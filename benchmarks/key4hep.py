@@ -18,7 +18,8 @@ reader, finder = podio.reading.get_reader(source), TauFinder(device="cpu")
 frames = list(reader.get("events"))
 seconds = best_time(lambda: [finder.find(frame) for frame in frames]) / len(frames)
 print(
-    f"TauFinder.find: {1e3 * seconds:.2f} ms an event of {finder.summary.jets / finder.summary.events:.1f} jets"
+    f"TauFinder.find: {1e3 * seconds:.2f} ms an event "
+    f"of {finder.summary.jets / finder.summary.events:.1f} jets"
 )
 
 out, options = scratch / "out.root", Path(taureco_key4hep.__file__).with_name("options.py")
@@ -30,7 +31,8 @@ jobs = [
 ]
 per_event = (jobs[1] - jobs[0]) / (20 * len(frames))
 print(
-    f"k4run: {1e3 * per_event:.2f} ms an event with I/O, and {jobs[0] - per_event * len(frames):.0f} s to start"
+    f"k4run: {1e3 * per_event:.2f} ms an event with I/O, "
+    f"and {jobs[0] - per_event * len(frames):.0f} s to start"
 )
 
 writer = podio.root_io.RNTupleWriter(str(scratch / "rntuple.root"))

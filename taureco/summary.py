@@ -60,5 +60,6 @@ class Summary:
 
     @property
     def is_suspicious(self) -> bool:
-        """Whether more jets are flagged than the tails of an ordinary sample explain."""
-        return max(self.outside_domain.values(), default=0) > 0.02 * self.jets + 1
+        """Whether there is more to note than the tails of an ordinary sample explain."""
+        counts = [0, *self.outside_domain.values(), *self.oddities.values()]
+        return max(counts) > 0.02 * self.jets + 1

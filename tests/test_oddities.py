@@ -77,6 +77,7 @@ def test_without_clusters_the_taus_are_nearly_the_same(tmp_path, example_taus):
         (PFOS, "", schema.xyz("momentum"), 1000, Flag.HIGH_ENERGY),
         (TRACKS, "trackStates", ["omega"], 10, Flag.IMPLAUSIBLE_TRACK),
         (TRACKS, "trackStates", ["covMatrix.values"], 1e6, Flag.IMPLAUSIBLE_TRACK),
+        (TRACKS, "trackStates", ["covMatrix.values"], 1e-6, Flag.NO_TRACK),
         (TRACKS, "trackStates", ["D0"], 3000, Flag.DISPLACED),
     ],
 )

@@ -197,6 +197,7 @@ def test_configs_work_as_people_save_them(encoding, tmp_path):
         ("network: {widht: 3}", "widht: unknown key"),
         ("epochs: 3\nepochs: 4", "given twice"),
         ("input: {features: [dxy@9]}", "unknown features: dxy@9"),
+        ("", "must hold lines"),
         ("preset: big", "choose one of"),
         ("a:\n\t- b", "not valid YAML"),
     ],

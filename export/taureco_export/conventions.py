@@ -1,16 +1,14 @@
 """What the authors' checkpoints do not say about their own inputs, and where to find it out."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from taureco.errors import ModelError
 from taureco.ragged import Array
 from taureco.reco.features import PAPER_FEATURES
-from taureco.training.config import parse_yaml
 
 CHOICES = {
     "pair_metric": "eta-phi|theta-phi",
@@ -95,17 +93,13 @@ def _from_config(path: str | None, checkpoint: Path) -> dict[str, str]:
     if not path and (checkpoint.absolute().parent.name != "models" or not place.is_dir()):
         return {}
     files = sorted(place.rglob("*.y*ml")) if place.is_dir() else [place]
-    texts = [value for file in files for value in _leaves(parse_yaml(file.read_bytes(), str(file)))]
-    metrics = {text for text in texts if text in ("eta-phi", "theta-phi")}
+    texts = [
+        value
+        for file in files
+        for value in re.findall(rb"(?m)^[^#\n]*\b(eta-phi|theta-phi)\b", file.read_bytes())
+    ]
+    metrics = {text.decode() for text in texts}
     return {"pair_metric": metrics.pop()} if len(metrics) == 1 else {}
-
-
-def _leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for inner in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(inner)
-    else:
-        yield value
 
 
 def _from_statistics(mean: Array, spread: Array) -> dict[str, str]:

@@ -87,7 +87,8 @@ def main(folder, target):
                 HistGradientBoostingClassifier(random_state=0), rows, is_full, scoring="roc_auc"
             )
             print(
-                f"{process}, {vertex} vertex: AUC {auc.mean():.2f} with {len(full)} full-simulation jets"
+                f"{process}, {vertex} vertex: AUC {auc.mean():.2f} "
+                f"with {len(full)} full-simulation jets"
             )
             if process == "qq":
                 continue

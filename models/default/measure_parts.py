@@ -65,7 +65,8 @@ for name, parts in pairs.items():
     found, true = (np.concatenate(side) for side in zip(*parts))
     ratio, miss = geometry.pt(found) / geometry.pt(true), np.median(geometry.delta_r(found, true))
     print(
-        f"{name}: response {np.median(ratio):.3f}, resolution {resolution(ratio):.2%}, ΔR {1e3 * miss:.2f} mrad"
+        f"{name}: response {np.median(ratio):.3f}, resolution {resolution(ratio):.2%}, "
+        f"ΔR {1e3 * miss:.2f} mrad"
     )
 print(f"impact vector: median error {1e3 * np.median(np.concatenate(impacts)):.0f} µm")
 print(f"mode 1 with exactly one pi0 candidate: {np.mean(np.concatenate(pi0_counts) == 1):.0%}")

@@ -25,10 +25,6 @@ class Keeping:
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
 
-    @property
-    def is_everything(self) -> bool:
-        return not self.keep and not self.drop
-
     def wants(self, name: str) -> bool:
         keep, drop = _specificity(name, self.keep), _specificity(name, self.drop)
         return keep > drop if self.keep else drop < 0

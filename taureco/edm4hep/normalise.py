@@ -8,6 +8,7 @@ from taureco.ragged import Array
 _ELECTRON_MASS, _MUON_MASS = 0.000511, 0.105658
 _HIGHEST_MOMENTUM = 1e8  # beyond this, squares overflow single precision
 _LOWEST_MOMENTUM = 1e-9
+_PLAUSIBLE_VARIANCE = (1e-8, 1e12)  # mm^2; some converters wrote covariances in other units
 VARIANCES = [0, 9, 2, 14, 5]  # of d0, z0, phi, tan(lambda) and omega
 
 
@@ -45,7 +46,10 @@ def helices(parameters: Array, reference: Array, covariance: Array) -> tuple[Arr
         variances[moved, :2] += path[:, None] * (
             2 * covariance[moved][:, [1, 13]] + path[:, None] * variances[moved, 2:4]
         )
-    usable = (variances[:, :2] > 0) & (variances[:, :2] < 1e12) & (np.abs(parameters[:, ::3]) < 1e6)
+    low, high = _PLAUSIBLE_VARIANCE
+    usable = (
+        (variances[:, :2] > low) & (variances[:, :2] < high) & (np.abs(parameters[:, ::3]) < 1e6)
+    )
     usable = usable.all(axis=1) & np.isfinite(parameters.sum(axis=1))
     return parameters, np.sqrt(np.where(usable[:, None], np.abs(variances), np.nan))
 

@@ -51,11 +51,12 @@ class Model:
                 else counting(jets)
             )
             if spec.outputs.identity:
-                predictions.score[:] = 0
+                predictions.score[:] = predictions.tau_probability[:] = 0
             for name, values in found.items():
                 getattr(predictions, name)[rows] = values
         if spec.rejects_leptons:
-            predictions.score *= count_kind(jets, Kind.ELECTRON, Kind.MUON) == 0
+            has_lepton = count_kind(jets, Kind.ELECTRON, Kind.MUON) > 0
+            predictions.score[has_lepton] = predictions.tau_probability[has_lepton] = 0
         return predictions
 
     def _shown_to_network(self, jets: Jets) -> Array:

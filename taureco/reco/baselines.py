@@ -47,6 +47,7 @@ def counting(jets: Jets) -> Predictions:
     nearest_prongs = np.where(prongs <= 1, 1, np.maximum(prongs, 3))
     return Predictions(
         score=(is_tau_like + jets.p4[:, 3] / (jets.p4[:, 3] + 10)) / 2,
+        tau_probability=1.0 * is_tau_like,
         anti_electron=1.0 * (electrons == 0),
         anti_muon=1.0 * (muons == 0),
         mode_probabilities=certain_mode(decay_mode(nearest_prongs, (photons + 1) // 2)),

@@ -8,7 +8,7 @@ from taureco.ragged import Array, Table
 from taureco.reco import geometry
 from taureco.reco.definitions import Outputs, ScorePrior
 from taureco.reco.frame import JetFrame
-from taureco.reco.jets import Jets
+from taureco.reco.jets import FAR_ENERGY, Jets
 from taureco.reco.truth import DECAY_MODES, Identity
 
 _MASS_FLOOR = 1e-6
@@ -20,6 +20,7 @@ class Predictions(Table):
     """Per jet."""
 
     score: Array
+    tau_probability: Array  # in the training mixture
     anti_electron: Array  # the probability of a tau, if it is a tau or an electron
     anti_muon: Array
     mode_probabilities: Array
@@ -56,12 +57,8 @@ def decode(
     found = {}
     if outputs.identity:
         logits = raw["identity"]
-        weighted = logits.astype(np.float64)
-        weighted[:, Identity.OTHER] += prior.soft_power * np.log(
-            np.minimum(jets.p4[:, 3] / prior.soft_below, 1)
-        )
-        weighted[:, Identity.ELECTRON :] += np.log(prior.leptons)
-        found["score"] = _softmax(weighted)[:, Identity.TAU]
+        found["tau_probability"] = _softmax(logits)[:, Identity.TAU]
+        found["score"] = _softmax(_reweighted(logits, prior, jets))[:, Identity.TAU]
         if outputs.identity == "tau_electron_muon@1":
             against = _sigmoid(logits[:, Identity.TAU, None] - logits[:, Identity.ELECTRON :])
             found["anti_electron"], found["anti_muon"] = against.T
@@ -77,6 +74,15 @@ def decode(
         found["p4"] = geometry.with_mass(frame.outward(values[:, :3]), mass)
         found["pt_error"] = geometry.pt(found["p4"]) * np.exp(np.minimum(values[:, 3], 3))
     return found
+
+
+def _reweighted(logits: Array, prior: ScorePrior, jets: Jets) -> Array:
+    softness = np.log(np.minimum(jets.p4[:, 3] / prior.soft_below, 1))
+    crowding = np.log1p(2 * np.minimum(jets.surroundings[:, FAR_ENERGY], prior.crowded_above))
+    weighted = logits.astype(np.float64)
+    weighted[:, Identity.OTHER] += prior.soft_power * softness - prior.crowded_power * crowding
+    weighted[:, Identity.ELECTRON :] += np.log(prior.leptons)
+    return weighted
 
 
 def _charge_axis(outputs: Outputs, frame: JetFrame) -> Array | int:

@@ -80,12 +80,17 @@ class Preselection(Frozen):
 
 
 class ScorePrior(Frozen):
-    """The score is the probability of a tau in the training mixture, with the backgrounds
-    weighted like this. Lighter ones keep the efficiency even across energies and modes."""
+    """The score is the probability of a tau with the backgrounds weighted like this.
+
+    A cut on the plain probability would spend most of its inefficiency on soft taus, lone pions
+    and taus beside jets. Lighter backgrounds there keep the efficiency even.
+    """
 
     leptons: Positive = 1
     soft_below: Positive = 1  # GeV; softer jets weigh (energy / soft_below) ** soft_power
     soft_power: float = Field(0, ge=0)
+    crowded_above: Positive = 1  # GeV of surroundings, beyond which the weight falls no further
+    crowded_power: float = Field(0, ge=0)  # jets weigh (1 + 2 * surroundings) ** -crowded_power
 
 
 class Domain(Frozen):

@@ -189,6 +189,7 @@ def hps_predictions(jets: Jets, taus: HpsTaus) -> Predictions:
     return replace(
         plain,
         score=taus.found * pt / (pt + 10 * around + 1),
+        tau_probability=1.0 * taus.found,
         mode_probabilities=certain_mode(np.where(taus.found, taus.decay_mode, plain.decay_mode)),
         positive_probability=np.where(taus.found, taus.charge > 0, plain.positive_probability),
         p4=taus.p4,

@@ -18,7 +18,7 @@ class Role:
     NEARBY: Final = 2
 
 
-SURROUNDINGS = 6
+SURROUNDINGS, FAR_ENERGY = 6, 3  # the number of its columns, and one of them
 
 
 @dataclass

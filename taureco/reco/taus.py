@@ -24,7 +24,7 @@ def _p4_names(*prefixes: str) -> list[str]:
 def parameter_names(with_truth: bool) -> list[str]:
     return [
         *(f"prob_mode_{mode}" for mode in DECAY_MODES),
-        *("prob_positive", "anti_electron", "anti_muon", "pt_error", "flags"),
+        *("prob_positive", "prob_tau", "anti_electron", "anti_muon", "pt_error", "flags"),
         *(f"passes_{name}" for name in WORKING_POINTS),
         *_p4_names("jet", "charged", "neutral", "leading"),
         *(f"{point}_{axis}" for point in ("impact", "vertex") for axis in "xyz"),
@@ -66,6 +66,7 @@ def select_taus(
     columns = [
         *predictions.mode_probabilities.T,
         predictions.positive_probability,
+        predictions.tau_probability,
         predictions.anti_electron,
         predictions.anti_muon,
         predictions.pt_error,

@@ -151,7 +151,7 @@ def load_config(
     base: Mapping[str, Any] | None = None,
 ) -> Config:
     """`overrides` look like `network.width=96`. `base` stands in when no preset is named."""
-    from_file = parse_yaml(Path(path).read_bytes(), str(path)) if path else {}
+    from_file = _parse(Path(path).read_bytes(), str(path)) if path else {}
     preset = preset or from_file.get("preset")
     from_file.pop("preset", None)
     values = _merged(_preset(preset or "compact") if preset or base is None else base, from_file)
@@ -159,7 +159,7 @@ def load_config(
         key, equals, text = override.partition("=")
         if not equals:
             raise SettingsError(f"--set {override}: write it as KEY=VALUE")
-        change = parse_yaml(f"value: {text}", f"--set {override}")["value"]
+        change = _parse(f"value: {text}", f"--set {override}")["value"]
         for part in reversed(key.split(".")):
             change = {part: change}
         values = _merged(values, change)
@@ -169,7 +169,7 @@ def load_config(
 def _preset(name: str) -> dict[str, Any]:
     if name not in presets():
         raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(presets())}")
-    values = parse_yaml((_PRESETS / f"{name}.yaml").read_bytes(), name)
+    values = _parse((_PRESETS / f"{name}.yaml").read_bytes(), name)
     parent = values.pop("preset", None)
     return _merged(_preset(parent) if parent else {}, values) | {"name": name}
 
@@ -182,9 +182,9 @@ class _UniqueKeyLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
-def parse_yaml(text: bytes | str, origin: str) -> dict[str, Any]:
+def _parse(text: bytes | str, origin: str) -> dict[str, Any]:
     try:
-        values = yaml.load(text, _UniqueKeyLoader) or {}
+        values = yaml.load(text, _UniqueKeyLoader)
     except yaml.YAMLError as error:
         raise SettingsError(
             f"{origin}: is not valid YAML ({' '.join(str(error).split())}); correct it"
