@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains and exports every system of the two papers on a budget of one core for about 40 minutes.
+# Trains and exports every system of the two papers on a budget of one core for about 45 minutes.
 set -euo pipefail
 folder=${1:?usage: train.sh FOLDER CLD_TRAINING_FILE...}
 shift
@@ -21,7 +21,7 @@ narrow=(--set 'network.embedding=[64, 128, 64]' --set 'network.pair_embedding=[1
     --set network.heads=4 --set network.dropout=0 --learning-rate 2e-3)
 
 for task in identity charge decay-mode; do fit singlepartau-$task 600 "${narrow[@]}"; done
-fit singlepartau-kinematics 1000 "${narrow[@]}"
+fit singlepartau-kinematics 4500 "${narrow[@]}"
 finish singlepartau "$folder"/singlepartau-*/model.ckpt
 
 fit particletransformer 400 "${narrow[@]}" --set network.layers=4

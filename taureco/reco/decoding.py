@@ -55,15 +55,16 @@ def decode(
 ) -> dict[str, Array]:
     """The fields of `Predictions` that these outputs give."""
     found = {}
+    if outputs.decay_mode:
+        found["mode_probabilities"] = _softmax(raw["decay_mode"])
     if outputs.identity:
         logits = raw["identity"]
         found["tau_probability"] = _softmax(logits)[:, Identity.TAU]
-        found["score"] = _softmax(_reweighted(logits, prior, jets))[:, Identity.TAU]
+        weighted = _reweighted(logits, prior, jets, found.get("mode_probabilities"))
+        found["score"] = _softmax(weighted)[:, Identity.TAU]
         if outputs.identity == "tau_electron_muon@1":
             against = _sigmoid(logits[:, Identity.TAU, None] - logits[:, Identity.ELECTRON :])
             found["anti_electron"], found["anti_muon"] = against.T
-    if outputs.decay_mode:
-        found["mode_probabilities"] = _softmax(raw["decay_mode"])
     if outputs.charge:
         found["positive_probability"] = _sigmoid(raw["charge"][:, 0] * _charge_axis(outputs, frame))
     if outputs.kinematics == "log_ratios@1":
@@ -76,11 +77,13 @@ def decode(
     return found
 
 
-def _reweighted(logits: Array, prior: ScorePrior, jets: Jets) -> Array:
+def _reweighted(logits: Array, prior: ScorePrior, jets: Jets, modes: Array | None) -> Array:
     softness = np.log(np.minimum(jets.p4[:, 3] / prior.soft_below, 1))
     crowding = np.log1p(2 * np.minimum(jets.surroundings[:, FAR_ENERGY], prior.crowded_above))
     weighted = logits.astype(np.float64)
     weighted[:, Identity.OTHER] += prior.soft_power * softness - prior.crowded_power * crowding
+    if modes is not None:
+        weighted[:, Identity.OTHER] += np.log(modes @ prior.by_mode)
     weighted[:, Identity.ELECTRON :] += np.log(prior.leptons)
     return weighted
 

@@ -82,11 +82,12 @@ class Preselection(Frozen):
 class ScorePrior(Frozen):
     """The score is the probability of a tau with the backgrounds weighted like this.
 
-    A cut on the plain probability would spend most of its inefficiency on soft taus, lone pions
-    and taus beside jets. Lighter backgrounds there keep the efficiency even.
+    A cut on the plain probability would spend most of its inefficiency on soft taus, lone pions,
+    3h + pi0 and taus beside jets. Lighter backgrounds there keep the efficiency even.
     """
 
     leptons: Positive = 1
+    by_mode: tuple[Positive, Positive, Positive, Positive, Positive, Positive] = (1, 1, 1, 1, 1, 1)
     soft_below: Positive = 1  # GeV; softer jets weigh (energy / soft_below) ** soft_power
     soft_power: float = Field(0, ge=0)
     crowded_above: Positive = 1  # GeV of surroundings, beyond which the weight falls no further

@@ -21,7 +21,13 @@ input:
       close_energy@1, close_charged@1, close_neutral@1, far_energy@1, far_charged@1, far_neutral@1,
     ]
 preselection: {most_charged_hadrons: 5, lowest_trackless_energy: 2}
-score_prior: {leptons: 0.001, soft_below: 20, soft_power: 1.5, crowded_above: 3, crowded_power: 3}
+score_prior:
+  leptons: 0.0007
+  by_mode: [0.6, 1, 1, 1, 0.35, 1]
+  soft_below: 20
+  soft_power: 0.75
+  crowded_above: 3
+  crowded_power: 2.75
 cluster_dropout: 0.06
 task_weights: {identity: 2, decay_mode: 1, charge: 1, kinematics: 1}
 learning_rate: 3.0e-3
