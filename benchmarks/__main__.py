@@ -155,7 +155,7 @@ class Benchmarks:
         kept = self.run(full)[0].seconds
         size = full.stat().st_size / 1e6
         row(
-            "Official CLD events with hits, kept",
+            "1,500 official CLD events with hits, one a basket, kept",
             f"{size / kept:,.0f} MB/s; cp {size / copy:,.0f} MB/s",
             f"{copy / kept:.0%} of cp",
             "70%",

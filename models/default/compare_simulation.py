@@ -25,6 +25,8 @@ from taureco.simulation.simulate import Sample, simulate
 from taureco.training.config import load_config
 
 INPUT = load_config("compact").input
+# Without the errors that the track fit claims, which follow the detector's layers in detail.
+COARSE = INPUT.model_copy(update={"features": tuple(f for f in INPUT.features if "error" not in f)})
 
 
 def jets_of(paths, are_taus):
@@ -33,13 +35,21 @@ def jets_of(paths, are_taus):
     return labelled.take(wanted & (labelled.jets.p4[:, 3] > 2))
 
 
-def summary(jets):
+def summary(jets, definition):
     """The default model's inputs: of the jet, of its two hardest tokens, and summed."""
-    inputs = list_input(jets, JetFrame.of(jets), INPUT)
+    inputs = list_input(jets, JetFrame.of(jets), definition)
     features, starts = inputs.per_token["features"], inputs.offsets[:-1]
     second = lookup(features, np.where(inputs.lengths > 1, starts + 1, -1), np.nan)
     totals = np.add.reduceat(features, starts)
     return np.column_stack([inputs.per_jet["jet"], features[starts], second, totals])
+
+
+def auc(full, fast, definition):
+    rows = np.vstack([summary(sample.jets, definition) for sample in (full, fast)])
+    classifier = HistGradientBoostingClassifier(random_state=0)
+    return cross_val_score(
+        classifier, rows, np.arange(len(rows)) < len(full), scoring="roc_auc"
+    ).mean()
 
 
 def observables(taus):
@@ -79,17 +89,8 @@ def main(folder, target):
                 )
                 fast = jets_of([path], process == "tautau")
             full = jets_of(sorted(Path(folder).glob(f"{pattern}_{vertex}*")), process == "tautau")
-            rows, is_full = (
-                np.vstack([summary(full.jets), summary(fast.jets)]),
-                np.arange(len(full) + len(fast)) < len(full),
-            )
-            auc = cross_val_score(
-                HistGradientBoostingClassifier(random_state=0), rows, is_full, scoring="roc_auc"
-            )
-            print(
-                f"{process}, {vertex} vertex: AUC {auc.mean():.2f} "
-                f"with {len(full)} full-simulation jets"
-            )
+            print(f"{process}, {vertex} vertex: AUC {auc(full, fast, INPUT):.2f}", end="; ")
+            print(f"without track errors {auc(full, fast, COARSE):.2f}")
             if process == "qq":
                 continue
             for axes, (label, (values, edges)), (ours, _) in zip(

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Trains and exports every system of the two papers on a budget of one core for about 45 minutes.
+# Trains and exports every system of the two papers on a budget of one core for about an hour.
 set -euo pipefail
 folder=${1:?usage: train.sh FOLDER CLD_TRAINING_FILE...}
 shift
@@ -16,19 +16,26 @@ fit() { # preset, thousands of jets in all, further options
         --batch-size 256 --set epoch_jets=$(($2 * 250)) --set validation_jets=4000 \
         --set lowest_pt=0 "${@:3}"
 }
+sharpen() { # with the paper's Huber delta of 1, the pT resolution takes far longer to improve
+    taureco train "$folder/jets" -o "$folder/$1-sharp" --init "$folder/$1/model.ckpt" --threads 1 \
+        --set epoch_jets=$(($2 * 250)) --set huber_delta=0.02 "${@:3}"
+}
 finish() { taureco export "${@:2}" -o "$folder/$1.onnx" --name "$1" --force; }
 narrow=(--set 'network.embedding=[64, 128, 64]' --set 'network.pair_embedding=[16, 16]'
     --set network.heads=4 --set network.dropout=0 --learning-rate 2e-3)
 
 for task in identity charge decay-mode; do fit singlepartau-$task 600 "${narrow[@]}"; done
 fit singlepartau-kinematics 4500 "${narrow[@]}"
-finish singlepartau "$folder"/singlepartau-*/model.ckpt
+sharpen singlepartau-kinematics 1500 --learning-rate 1e-3
+finish singlepartau "$folder"/singlepartau-{identity,charge,decay-mode,kinematics-sharp}/model.ckpt
 
 fit particletransformer 400 "${narrow[@]}" --set network.layers=4
 fit lorentznet 200
 fit deeptau 48 --batch-size 64 --learning-rate 5e-4 --set precision=bf16-mixed
 fit multipartau 400 --learning-rate 5e-4 --set network.dropout=0 --set precision=bf16-mixed
-for system in particletransformer lorentznet deeptau multipartau; do
+sharpen multipartau 900 --set pcgrad=false --set 'task_weights={kinematics: 10}'
+for system in particletransformer lorentznet deeptau; do
     finish $system "$folder/$system/model.ckpt"
 done
-finish multipartau-int8 "$folder/multipartau/model.ckpt" --int8
+finish multipartau "$folder/multipartau-sharp/model.ckpt"
+finish multipartau-int8 "$folder/multipartau-sharp/model.ckpt" --int8

@@ -1,7 +1,6 @@
 """The stored bytes of a range of a branch's entries."""
 
 import struct
-from bisect import bisect_left, bisect_right
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,18 @@ VECTOR_HEADER_BYTES = 10
 uproot.ZLIB.library = "deflate"  # half as fast again as zlib, which bounds the speed of reading
 
 
+def basket_edges(branch: Any) -> Array:
+    """The first entry of each basket, then the number of entries."""
+    edges = branch.member("fBasketEntry")[: branch.member("fWriteBasket") + 1]
+    # The rest is embedded in the tree's record. uproot's own list is slow to build.
+    return edges if edges[-1] == branch.num_entries else np.array(branch.entry_offsets)
+
+
 def entry_bytes(branch: Any, start: int, stop: int) -> tuple[Array, Array]:
     """Entries `start` to `stop` of an uproot branch: their bytes, and where each begins."""
-    edges = branch.entry_offsets
+    edges = basket_edges(branch)
     pieces, sizes = [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
-    for number in range(bisect_right(edges, start) - 1, bisect_left(edges, stop)):
+    for number in range(edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)):
         data, starts = _basket(branch, number, edges[number + 1] - edges[number])
         starts = starts[max(start - edges[number], 0) : stop - edges[number] + 1]
         pieces.append(data[starts[0] : starts[-1]])

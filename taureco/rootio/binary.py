@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 BYTE_COUNT = 0x40000000
-NEW_CLASS = 0xFFFFFFFF
+NEW_CLASS, KNOWN_CLASS = 0xFFFFFFFF, 0x80000000
 
 
 def pack(layout: str, *values: Any) -> bytes:
@@ -73,8 +73,15 @@ class Buffer(bytearray):
             self.extend(pack("I", self._positions[identity]))
         else:
             self._positions[identity] = len(self) + self._origin
-            with self._counted(_class_tag(class_name)):
+            with self._counted(self._tag(class_name)):
                 write(target)
+
+    def _tag(self, class_name: str) -> bytes:
+        """Spelt out only once: uproot copies the rest of the record for each name that it meets."""
+        if class_name in self._positions:
+            return pack("I", KNOWN_CLASS | self._positions[class_name])
+        self._positions[class_name] = len(self) + 4 + self._origin
+        return _class_tag(class_name)
 
     def array(self, class_name: str, items: Sequence[Any], write: Callable[[Any], None]) -> None:
         with self.frame(3):

@@ -1,6 +1,5 @@
 """Carry branches from an input tree to a new one, moving baskets without decompressing them."""
 
-import struct
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from taureco.ragged import Array, offsets_of
-from taureco.rootio.baskets import entry_bytes
+from taureco.rootio.baskets import basket_edges, entry_bytes
 from taureco.rootio.branches import Branch
-from taureco.rootio.file import relocate_key
+from taureco.rootio.file import relocate_keys
 from taureco.rootio.tree import Tree
 
-_RUN_BYTES = 1 << 19  # small enough to stay in the processor's cache between read and write
+_RUN_BYTES = 1 << 20  # small enough to stay in the processor's cache between read and write
 
 
 @dataclass
@@ -27,13 +26,10 @@ class Run:
 
     def read(self, source: Any) -> bytearray:
         """Their bytes from an uproot source, readdressed."""
-        sizes, at = self.sizes.tolist(), 0
-        data = bytearray(source.chunk(self.origin, self.origin + sum(sizes)).raw_data.data)
-        for size in sizes:
-            if struct.unpack_from(">i", data, at)[0] != size:
-                raise ValueError(f"there is no basket at byte {self.origin + at}")
-            relocate_key(data, at, self.position + at)
-            at += size
+        starts = offsets_of(self.sizes)
+        data = bytearray(source.chunk(self.origin, self.origin + int(starts[-1])).raw_data.data)
+        if not np.array_equal(relocate_keys(data, starts[:-1], self.position), self.sizes):
+            raise ValueError(f"the baskets after byte {self.origin} are not where their tree says")
         return data
 
 
@@ -57,16 +53,15 @@ def plan_copy(tree: Tree, sources: Sequence[Any], start: int, stop: int) -> list
         np.concatenate(origins),
         np.concatenate(sizes),
     )
-    order = origin.argsort()
+    order = origin.argsort(kind="stable")
     origin, size = origin[order], size[order]
     if len(size) and not (size.min() > 0 and (origin + size).max() <= sources[0].file.fEND):
         raise ValueError("a basket lies outside the file")
     position = tree.file.reserve(int(size.sum())) + offsets_of(size)[:-1]
-    by_branch = position[order.argsort()]
+    by_branch = np.empty_like(position)
+    by_branch[order] = position
     for (branch, slot), first, end in zip(slots, edges.tolist(), edges[1:].tolist()):
-        branch.basket_positions[slot : slot + end - first] = array(
-            "q", by_branch[first:end].tolist()
-        )
+        branch.basket_positions[slot : slot + end - first] = _compact(by_branch[first:end])
     breaks = (np.diff(origin - position, prepend=-1 << 62) != 0) | (
         np.diff(position // _RUN_BYTES, prepend=-1) != 0
     )
@@ -74,6 +69,10 @@ def plan_copy(tree: Tree, sources: Sequence[Any], start: int, stop: int) -> list
     return list(
         map(Run, origin[firsts].tolist(), position[firsts].tolist(), np.split(size, firsts[1:]))
     )
+
+
+def _compact(values: Array) -> "array[int]":
+    return array("q", values.astype(np.int64).tobytes())
 
 
 def _walk(source: Any) -> Iterator[Any]:
@@ -111,9 +110,9 @@ def _like(source: Any) -> Branch:
 def _append_baskets(tree: Tree, old: Any, new: Branch, start: int, stop: int) -> tuple[slice, int]:
     """List the baskets that can move whole, and return which they are and their first slot.
     Those that the range cuts, or that are embedded in the tree's record, are written anew."""
-    if not old.num_baskets:
+    edges = basket_edges(old)
+    if len(edges) < 2:
         return slice(0), 0
-    edges = np.array(old.entry_offsets)
     first = int(edges.searchsorted(start))
     end = max(min(int(edges.searchsorted(stop, "right")) - 1, old.member("fWriteBasket")), first)
 
@@ -123,12 +122,12 @@ def _append_baskets(tree: Tree, old: Any, new: Branch, start: int, stop: int) ->
             tree.add_basket(new, data.tobytes(), starts)
 
     rewrite(start, min(edges[first], stop))
-    slot, sizes = len(new.basket_sizes), old.member("fBasketBytes")[first:end].tolist()
-    new.basket_sizes.extend(sizes)
-    new.basket_positions.extend([0] * len(sizes))
-    new.basket_entries.extend(
-        (new.basket_entries[-1] + edges[first + 1 : end + 1] - edges[first]).tolist()
+    slot, sizes = len(new.basket_sizes), old.member("fBasketBytes")[first:end]
+    new.basket_sizes += _compact(sizes)
+    new.basket_positions += _compact(0 * sizes)
+    new.basket_entries += _compact(
+        new.basket_entries[-1] + edges[first + 1 : end + 1] - edges[first]
     )
-    new.plain_bytes += sum(sizes) * old.member("fTotBytes") // max(old.member("fZipBytes"), 1)
+    new.plain_bytes += int(sizes.sum()) * old.member("fTotBytes") // max(old.member("fZipBytes"), 1)
     rewrite(edges[end], stop)
     return slice(first, end), slot

@@ -1,14 +1,15 @@
 """A ROOT file being written: keyed records, and the header and directory that index them."""
 
 import os
-import struct
 import time
 import uuid
 from typing import Any, BinaryIO
 
+import numpy as np
 import uproot
 from uproot.compression import compress
 
+from taureco.ragged import Array
 from taureco.rootio.binary import BYTE_COUNT, pack, string, tobject
 from taureco.rootio.classes import Struct, streamer_infos
 
@@ -23,10 +24,17 @@ def key_length(class_name: str, name: str, title: str) -> int:
     return _FIXED_KEY_BYTES + len(string(class_name) + string(name) + string(title))
 
 
-def relocate_key(data: bytearray | memoryview, at: int, position: int) -> None:
-    """Tell the key that starts at `data[at]` of its new position in the file."""
-    (version,) = struct.unpack_from(">h", data, at + 4)
-    struct.pack_into(">qq" if version > 1000 else ">ii", data, at + 18, position, DIRECTORY)
+def relocate_keys(data: bytearray, starts: Array, position: int) -> Array:
+    """Tell the keys at `starts` that `data` moves to `position`; return their records' sizes."""
+
+    def at_every_byte(dtype: str) -> Array:
+        return np.ndarray(len(data) - np.dtype(dtype).itemsize + 1, dtype, data, strides=(1,))
+
+    is_wide = at_every_byte(">i2")[starts + 4] > 1000
+    for keys, dtype in ((starts[is_wide], ">i8"), (starts[~is_wide], ">i4")):
+        fields = at_every_byte(dtype)
+        fields[keys + 18], fields[keys + 18 + fields.itemsize] = position + keys, DIRECTORY
+    return at_every_byte(">i4")[starts]
 
 
 class RootFile:
@@ -89,7 +97,7 @@ class RootFile:
         """Carry over a self-contained object, such as a histogram, given its uproot key."""
         start, stop = key.fSeekKey, key.fSeekKey + key.fNbytes
         data = bytearray(key.file.source.chunk(start, stop).raw_data)
-        relocate_key(data, 0, self.end)
+        relocate_keys(data, np.array([0]), self.end)
         self.append(data)
         self._listed_keys.append(bytes(data[: key.fKeylen]))
 

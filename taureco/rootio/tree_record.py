@@ -22,7 +22,7 @@ class TreeRecord(Buffer):
             child: top for top in everything if top.type == SPLIT_VECTOR for child in top.children
         }
         plain = sum(branch.plain_bytes for branch in everything)
-        stored = sum(sum(branch.basket_sizes) for branch in everything)
+        stored = sum(int(np.sum(branch.basket_sizes)) for branch in everything)
         with self.frame(20):
             self.extend(named(name, f"{name} data tree", 8) + frame(2, pack("3h", 602, 1, 1)))
             self.extend(FILL_STYLE + frame(2, pack("hhf", 1, 1, 1)))
@@ -42,7 +42,7 @@ class TreeRecord(Buffer):
                 self.extend(pack("4i", 101, 32000, branch.entry_offset_length, baskets))
                 self.extend(pack("q", branch.basket_entries[-1]) + IO_FEATURES)
                 self.extend(pack("3i", branch.offset, room, branch.split_level))
-                stored = sum(branch.basket_sizes)
+                stored = int(np.sum(branch.basket_sizes))
                 self.extend(pack("4q", self._entries, 0, branch.plain_bytes, stored))
                 self.array("TBranchElement", branch.children, self._branch)
                 self.array("TLeafElement", [branch], self._leaf)

@@ -88,6 +88,7 @@ class Config(Frozen):
     cluster_dropout: Fraction = 0  # share of jets that train without calorimeter information
 
     focal_gamma: float = Field(0, ge=0)
+    huber_delta: Positive = 1  # a small one learns the core of the resolution far sooner
     task_weights: dict[Task, float] = Field(default_factory=dict)
     pcgrad: bool = False
     learning_rate: Positive = 1e-3

@@ -21,9 +21,9 @@ def focal(logits: Tensor, labels: Tensor, gamma: float) -> Tensor:
     return entropy * (-torch.expm1(-entropy)).clamp(min=1e-12) ** gamma if gamma else entropy
 
 
-def huber_and_chord(predicted: Tensor, true: Tensor) -> Tensor:
-    """Equation 8 of arXiv:2606.18460."""
-    huber = functional.huber_loss(predicted, true, reduction="none", delta=1.0)
+def huber_and_chord(predicted: Tensor, true: Tensor, delta: float = 1) -> Tensor:
+    """Equation 8 of arXiv:2606.18460, where delta is 1."""
+    huber = functional.smooth_l1_loss(predicted, true, reduction="none", beta=delta)
     chord = ((predicted[:, 2:4] - true[:, 2:4]).square().sum(dim=1) + 1e-12).sqrt()
     return (chord + huber[:, 0] + huber[:, 1] + _MASS_WEIGHT * huber[:, 4]) / (3 + _MASS_WEIGHT)
 
@@ -69,6 +69,7 @@ def task_losses(
         )
     elif config.outputs.kinematics:
         losses["kinematics"] = _mean(
-            huber_and_chord(outputs["kinematics"], targets["kinematics"]), is_tau
+            huber_and_chord(outputs["kinematics"], targets["kinematics"], config.huber_delta),
+            is_tau,
         )
     return losses
