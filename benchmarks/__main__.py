@@ -233,10 +233,11 @@ class Benchmarks:
             config = load_config(preset, overrides=["reweight=none"])
             labelled = self.jets(load_model("default").spec.jets, "CLD tau pairs", "CLD quarks")
             rows = np.random.default_rng(0).permutation(len(labelled))[:size]
-            labelled = labelled.take(rows[labelled.jets.lengths[rows].argsort()])
+            labelled = labelled.take(rows)
             batch, network = Batches(config, None).batch(labelled), Network(config)
             inputs = network_input(labelled.jets, JetFrame.of(labelled.jets), config.input)
-            padded = {n: torch.from_numpy(v) for n, v in inputs.padded(np.arange(size), 20).items()}
+            order = np.diff(inputs.offsets).argsort(kind="stable")
+            padded = {n: torch.from_numpy(v) for n, v in inputs.padded(order, 20).items()}
 
             def step(forward, targets=batch.targets, config=config):
                 sum(task_losses(forward(), targets, config).values()).backward()

@@ -82,16 +82,16 @@ class Batches:
             dropped = rng.random(len(buffer)) < config.cluster_dropout
             buffer.jets.tokens.cluster[dropped[buffer.jets.owner]] = np.nan
         rows = rng.permutation(self.usable(buffer))
-        lengths = buffer.jets.lengths
-        if isinstance(config.input, ListInput):
-            lengths = visible_tokens(buffer.jets, config.input).lengths
         if len(rows) < 2:  # batch normalisation needs two
             return
         for chosen in np.array_split(rows, max(round(len(rows) / config.batch_size), 1)):
-            yield self.batch(buffer.take(chosen[lengths[chosen].argsort(kind="stable")]))
+            yield self.batch(buffer.take(chosen))
 
     def batch(self, labelled: LabelledJets) -> Batch:
-        """`labelled` must be sorted by length."""
+        """The jets are reordered: the packed layout wants the shortest first."""
+        if isinstance(self._config.input, ListInput):
+            lengths = visible_tokens(labelled.jets, self._config.input).lengths
+            labelled = labelled.take(lengths.argsort(kind="stable"))
         jets, labels, outputs = labelled.jets, labelled.labels, self._config.outputs
         frame = JetFrame.of(jets)
         inputs = network_input(jets, frame, self._config.input)
