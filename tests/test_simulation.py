@@ -27,6 +27,12 @@ def test_every_process_conserves_energy_and_is_seen(process, out):
     assert 0.25 < events.particles.p4[:, 3].sum() / (30 * 250) < 1.1
 
 
+def test_another_pythias_data_folder_is_ignored(out, monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHIA8DATA", str(tmp_path))
+    succeed("simulate", "qq", "-n", 3, "-o", out, "-j", 1)
+    assert len(momenta(out)) == 3
+
+
 def test_the_seed_alone_decides_the_events(tmp_path):
     for name, options in {"a": ("-j", 1), "b": ("-j", 2), "c": ("-j", 1, "--seed", 2)}.items():
         succeed(

@@ -1,5 +1,6 @@
 """Events from Pythia, cut down to the particles that the response and the labels need."""
 
+import os
 from dataclasses import dataclass
 
 import awkward as ak
@@ -29,6 +30,8 @@ def generate(
     process: Process, energy: float, events: int, seed: int, polarisation: float | None
 ) -> Primaries:
     """Without a `polarisation`, taus have the physical one; they then decay seven times slower."""
+    # ROOT and Key4hep point this at another Pythia version's data, which pythia8mc refuses.
+    os.environ.pop("PYTHIA8DATA", None)
     pythia = pythia8mc.Pythia("", False)
     settings = ["Print:quiet = on", "Beams:idA = 11", "Beams:idB = -11", f"Beams:eCM = {energy}"]
     settings += ["Random:setSeed = on", f"Random:seed = {seed}", *process.settings]
