@@ -18,8 +18,14 @@ def test_the_default_model_is_small_and_finds_the_examples_taus():
     taus = ak.flatten(taureco.Reconstructor(truth=True, working_point="none").reconstruct(EXAMPLE))
     is_tau = taus.true_decay_mode >= 0
     assert ak.mean(taus.passes_loose[is_tau]) > 0.8
-    assert ak.sum(taus.passes_loose[~is_tau]) <= 1
+    assert ak.sum(taus.passes_loose[~is_tau & (taus.p > 5)]) == 0
     assert ak.mean(taus.charge[is_tau] == taus.true_charge[is_tau]) > 0.92
+
+
+def test_a_soft_cluster_by_the_beam_does_not_become_a_hard_tau():
+    fragment = taureco.Reconstructor(working_point="none").reconstruct(EXAMPLE)[26]
+    fragment = fragment[fragment.jet.theta < 0.15]
+    assert fragment.p.tolist() == [pytest.approx(2 * fragment.jet.E[0], rel=1e-3)]
 
 
 def test_the_first_model_and_output_formats_still_give_the_same_taus():

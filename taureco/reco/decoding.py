@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.ragged import Array, Table
+from taureco.ragged import Array, Table, sum_by
 from taureco.reco import geometry
 from taureco.reco.definitions import Outputs, ScorePrior
 from taureco.reco.frame import JetFrame
-from taureco.reco.jets import FAR_ENERGY, Jets
+from taureco.reco.jets import FAR_ENERGY, Jets, Role
 from taureco.reco.truth import DECAY_MODES, Identity
 
 _MASS_FLOOR = 1e-6
 _LARGEST_LOG = 30
+_LARGEST_GAIN = 2
 
 
 @dataclass
@@ -72,7 +73,7 @@ def decode(
     elif outputs.kinematics == "jet_frame@1":
         values = raw["kinematics"].astype(np.float64)
         mass = values[np.arange(len(values)), 4 + raw["decay_mode"].argmax(axis=1)]
-        found["p4"] = geometry.with_mass(frame.outward(values[:, :3]), mass)
+        found["p4"] = geometry.with_mass(frame.outward(_bounded(values[:, :3], jets)), mass)
         found["pt_error"] = geometry.pt(found["p4"]) * np.exp(np.minimum(values[:, 3], 3))
     return found
 
@@ -86,6 +87,14 @@ def _reweighted(logits: Array, prior: ScorePrior, jets: Jets, modes: Array | Non
         weighted[:, Identity.OTHER] += np.log(modes @ prior.by_mode)
     weighted[:, Identity.ELECTRON :] += np.log(prior.leptons)
     return weighted
+
+
+def _bounded(momentum: Array, jets: Jets) -> Array:
+    """Of a tau that is mostly lost, a network gives the training sample's typical momentum."""
+    seen = jets.tokens.p4[:, 3] * (jets.tokens.role != Role.NEARBY)
+    limit = _LARGEST_GAIN * sum_by(jets.owner, seen, len(jets))
+    size = np.linalg.norm(momentum, axis=1)
+    return momentum * (limit / np.maximum(size, limit))[:, None]
 
 
 def _charge_axis(outputs: Outputs, frame: JetFrame) -> Array | int:
