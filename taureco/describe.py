@@ -12,7 +12,7 @@ from taureco.errors import InputError
 from taureco.model import devices
 from taureco.model.bundled import NAMED_MODELS
 from taureco.model.loading import load_model
-from taureco.reading import read_facts
+from taureco.reading import read_facts, tau_collection_names
 
 _LIBRARIES = ("numpy", "awkward", "uproot", "vector", "fastjet", "onnxruntime", "pydantic")
 
@@ -61,10 +61,8 @@ def _event_file(path: str) -> dict[str, Any]:
             },
         }
     ours = read_facts(path)
-    names = [
-        key.removesuffix("taureco_version") for key in ours if key.endswith("__taureco_version")
-    ]
-    for prefix in names:
+    for name in tau_collection_names(ours):
+        prefix = f"{name}__"
         facts[prefix.rstrip("_")] = {
             k.removeprefix(prefix): ", ".join(v) for k, v in ours.items() if k.startswith(prefix)
         }

@@ -23,7 +23,7 @@ from taureco.parallel import default_threads
 from taureco.paths import expand_inputs
 from taureco.reading import read_facts
 from taureco.reconstructor import Reconstructor
-from taureco.runner import Entries, FileOptions, run_files
+from taureco.runner import Entries, FileOptions, output_metadata, run_files
 from taureco.settings import Settings
 from taureco.summary import Summary
 
@@ -133,8 +133,7 @@ def _run_one(settings: Settings, digest: str, options: FileOptions, task: Task) 
 
 def _is_up_to_date(reconstructor: Reconstructor, options: FileOptions, task: Task) -> bool:
     with EventFile(task[0]) as file:
-        wanted = reconstructor.metadata()["String"]
-        wanted[f"{reconstructor.names.taus}__inputs"] = [options.stamp([file.fingerprint])]
+        wanted = output_metadata(reconstructor, options, [file.fingerprint])["String"]
     try:
         return wanted.items() <= read_facts(task[1]).items()
     except InputError:

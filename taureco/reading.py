@@ -21,12 +21,8 @@ def read(path: PathLike, name: str = "Taus") -> Any:
     """The taus of a .root or .parquet output, as `Reconstructor.reconstruct` gives them."""
     facts, names = read_facts(path), OutputNames(name)
     parameter_names = facts.get(f"{names.ids}__ParameterNames")
-    if f"{name}__taureco_version" not in facts or parameter_names is None:
-        found = [
-            key.removesuffix("__taureco_version")
-            for key in facts
-            if key.endswith("__taureco_version")
-        ]
+    found = tau_collection_names(facts)
+    if name not in found or parameter_names is None:
         remedy = f"it has {', '.join(found)}" if found else "give an output of taureco run"
         raise InputError(f"{path}: has no taus named {name!r}; {remedy}")
     if Path(path).suffix == ".parquet":
@@ -36,6 +32,11 @@ def read(path: PathLike, name: str = "Taus") -> Any:
         return ak.Array(_as_vectors(taus.layout), behavior=behavior)
     with EventFile(path) as file, file.naming():
         return tau_array(file.chunk(0, file.size), names, parameter_names)
+
+
+def tau_collection_names(facts: dict[str, list[str]]) -> list[str]:
+    marker = "__taureco_version"
+    return [key.removesuffix(marker) for key in facts if key.endswith(marker)]
 
 
 def _as_vectors(layout: Any) -> Any:

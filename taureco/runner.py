@@ -15,6 +15,7 @@ from taureco.atomic import PathLike, atomic_output
 from taureco.edm4hep.content import Content
 from taureco.edm4hep.file import EventFile
 from taureco.edm4hep.keeping import Keeping
+from taureco.edm4hep.metadata import Parameters
 from taureco.errors import OutputError, SettingsError, TaurecoWarning
 from taureco.parallel import ordered_map
 from taureco.paths import expand_inputs
@@ -129,11 +130,18 @@ def run_files(
             raise SettingsError(
                 f"--entries starts at {options.start}, but the input has {earlier} events"
             )
-        parameters = reconstructor.metadata()
-        parameters["String"][f"{reconstructor.names.taus}__inputs"] = [options.stamp(fingerprints)]
-        sink.finish(parameters)
+        sink.finish(output_metadata(reconstructor, options, fingerprints))
     total.not_carried, total.seconds = sink.not_carried, time.perf_counter() - began
     return total
+
+
+def output_metadata(
+    reconstructor: Reconstructor, options: FileOptions, fingerprints: Sequence[str]
+) -> Parameters:
+    """What an output records of how it was made, and by which a rerun knows it."""
+    parameters = reconstructor.metadata()
+    parameters["String"][f"{reconstructor.names.taus}__inputs"] = [options.stamp(fingerprints)]
+    return parameters
 
 
 def _run_file(
