@@ -65,13 +65,15 @@ def export(
             )
         )
     graph = reduce(branched, graphs)
-    _check(combined, _runnable(graph), spec, Reference.model_fields["tolerance"].default)
+    runnable = _runnable(graph)
+    _check(combined, runnable, spec, Reference.model_fields["tolerance"].default)
     if int8:
         graph = reduce(branched, map(quantised, graphs))
-        _check(combined, _runnable(graph), spec, _INT8_TOLERANCE)
-    model = Model(spec, _runnable(graph))
+        runnable = _runnable(graph)
+        _check(combined, runnable, spec, _INT8_TOLERANCE)
+    model = Model(spec, runnable)
     reference = _reference(
-        _runnable(graph) if int8 else combined.run, example, _INT8_TOLERANCE if int8 else None
+        runnable if int8 else combined.run, example, _INT8_TOLERANCE if int8 else None
     )
     spec = spec.model_copy(
         update={
