@@ -40,8 +40,6 @@ class FakeOutcomes(Table):
     score: Array
     p4: Array
     gen_jet_p4: Array
-    identity: Array
-    anti_lepton: Array  # against electrons and against muons
 
 
 @dataclass
@@ -97,6 +95,5 @@ def _compare_chunk(
         pt_error=lookup(found.pt_error, jet, 0),
         jet_p4=lookup(candidates.jets.p4, jet, 0),
     )
-    labels, anti_lepton = candidates.labels, np.column_stack([found.anti_electron, found.anti_muon])
-    fakes = FakeOutcomes(found.score, found.p4, labels.gen_jet_p4, labels.identity, anti_lepton)
+    fakes = FakeOutcomes(found.score, found.p4, candidates.labels.gen_jet_p4)
     return taus, fakes.take(is_fake)

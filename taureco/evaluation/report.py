@@ -10,6 +10,7 @@ import jinja2
 
 from taureco.evaluation.figures import Results, figures
 from taureco.evaluation.metrics import FIXED_EFFICIENCIES
+from taureco.reco.taus import WORKING_POINTS
 
 Table = dict[str, list[str]]
 
@@ -28,7 +29,7 @@ _HEADLINE = {
 _FIXED = {f"{e:.0%}": f"fixed_efficiencies/{e}/per_candidate" for e in FIXED_EFFICIENCIES}
 _WORKING_POINTS = {
     f"{name}: {label}": f"working_points/{name}/{key}"
-    for name in ("loose", "medium", "tight")
+    for name in WORKING_POINTS
     for label, key in (("efficiency", "efficiency"), ("fakes per jet", "per_candidate"))
 }
 
