@@ -1,5 +1,5 @@
 import pytest
-from helpers import EXAMPLE, MIXED, ZH, succeed
+from helpers import EXAMPLE, prepare_examples
 
 import taureco
 
@@ -23,20 +23,5 @@ def out(tmp_path):
 def dataset(tmp_path_factory):
     pytest.importorskip("pyarrow")
     folder = tmp_path_factory.mktemp("data") / "jets"
-    succeed(
-        "prepare",
-        EXAMPLE,
-        MIXED,
-        ZH,
-        "-o",
-        folder,
-        "--halo",
-        0.75,
-        "--validation",
-        0.3,
-        "--test",
-        0.2,
-        "-j",
-        1,
-    )
+    prepare_examples(folder, jobs=1)
     return folder

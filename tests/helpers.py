@@ -151,3 +151,8 @@ class Editable(dict):
 
 def _members(item):
     return [leaf.path for leaf in item.leaves()] if isinstance(item, Struct) else [""]
+
+
+def prepare_examples(folder, jobs):
+    options = "--halo", 0.75, "--validation", 0.3, "--test", 0.2, "-j", jobs
+    succeed("prepare", EXAMPLE, MIXED, ZH, "-o", folder, *options)

@@ -2,7 +2,18 @@ import json
 
 import numpy as np
 import pytest
-from helpers import DATA, EXAMPLE, MIXED, SHARED, ZH, load_events, needs_shared, refuse, succeed
+from helpers import (
+    DATA,
+    EXAMPLE,
+    MIXED,
+    SHARED,
+    ZH,
+    load_events,
+    needs_shared,
+    prepare_examples,
+    refuse,
+    succeed,
+)
 
 pytest.importorskip("pyarrow")
 
@@ -23,22 +34,7 @@ def test_no_event_is_in_two_splits_and_jobs_change_nothing(dataset, tmp_path):
     events = [set(whole(dataset / f"{split}.parquet").jets.event) for split in SPLITS]
     assert sum(map(len, events)) == len(set.union(*events)) == 40 + 32 + 30
     assert min(map(len, events)) > 10
-    succeed(
-        "prepare",
-        EXAMPLE,
-        MIXED,
-        ZH,
-        "-o",
-        tmp_path,
-        "--halo",
-        0.75,
-        "--validation",
-        0.3,
-        "--test",
-        0.2,
-        "-j",
-        2,
-    )
+    prepare_examples(tmp_path, jobs=2)
     assert (tmp_path / "train.parquet").read_bytes() == (dataset / "train.parquet").read_bytes()
 
 
