@@ -23,13 +23,13 @@ from benchmarks.inputs import padded_paper_graph, paper_checkpoint, repeated
 from benchmarks.timing import CORES, best_time, command, taureco
 from taureco import Reconstructor
 from taureco.datasets.labelled import LabelledJets
-from taureco.edm4hep.file import EventFile
-from taureco.edm4hep.gather import gather
+from taureco.edm4hep.events.gather import gather
+from taureco.edm4hep.source.file import EventFile
 from taureco.evaluation.samples import labelled_sample
 from taureco.model.batching import run_batched
 from taureco.model.loading import load_model
 from taureco.model.model import network_input
-from taureco.reco.frame import JetFrame
+from taureco.reco.jet_frame import JetFrame
 from taureco.training.batches import Batches
 from taureco.training.config import load_config
 from taureco.training.losses import task_losses

@@ -6,10 +6,10 @@ import torch
 from taureco_export.graph import Combined, trace
 from taureco_export.probes import probe_batch
 
-from taureco.edm4hep.carrying import Carrier
-from taureco.edm4hep.file import EventFile
-from taureco.edm4hep.keeping import Keeping
-from taureco.edm4hep.output import podio_output
+from taureco.edm4hep.source.file import EventFile
+from taureco.edm4hep.write.input_copy import InputCopy
+from taureco.edm4hep.write.keep_and_drop import KeepAndDrop
+from taureco.edm4hep.write.output import podio_output
 from taureco.model import devices
 from taureco.model.loading import as_graph, new_session
 from taureco.model.spec import Spec
@@ -25,7 +25,7 @@ def repeated(paths, events, target, drop=()):
     files, done = [EventFile(path) for path in paths], 0
     with podio_output(target, target.name) as output:
         for file in cycle(files):
-            carrier, count = Carrier(file, Keeping(drop=drop)), min(file.size, events - done)
+            carrier, count = InputCopy(file, KeepAndDrop(drop=drop)), min(file.size, events - done)
             carrier.move(output, carrier.begin(output, 0, count, done == 0, False))
             carrier.convert(output, 0, count)
             done += count

@@ -8,9 +8,10 @@ import sys
 from taureco.evaluation.samples import labelled_sample
 from taureco.evaluation.working_points import measure_working_points
 from taureco.model.bundled import BUNDLED
+from taureco.model.definitions import Domain
 from taureco.model.model import Model
 from taureco.model.spec import Spec
-from taureco.reco.definitions import Domain, JetDefinition
+from taureco.reco.jet_definition import JetDefinition
 
 # Neither was trained, so no energy or displacement is new to them.
 ANYTHING = Domain(highest_energy=3000, largest_impact=1e6, largest_impact_error=1e6)

@@ -8,10 +8,10 @@ from taureco._version import __version__
 from taureco.errors import TaurecoError, TaurecoWarning
 
 if TYPE_CHECKING:
-    from taureco.many import run_many
-    from taureco.reading import read
     from taureco.reconstructor import Reconstructor
-    from taureco.runner import run
+    from taureco.running.one_output import run
+    from taureco.running.output_folder import run_many
+    from taureco.running.read_back import read
 
 # Recent onnxruntime wheels report to their maker over the network unless told so before loading.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -29,9 +29,9 @@ __all__ = [
 # Imported on first use, so that `taureco --help` does not wait for them.
 _MODULES = {
     "Reconstructor": "reconstructor",
-    "read": "reading",
-    "run": "runner",
-    "run_many": "many",
+    "read": "running.read_back",
+    "run": "running.one_output",
+    "run_many": "running.output_folder",
 }
 
 

@@ -11,22 +11,22 @@ import awkward as ak
 import numpy as np
 
 from taureco._version import __version__
-from taureco.edm4hep.arrays import array_chunk
+from taureco.core.events import Events
+from taureco.core.parallel import default_threads, ordered_map
 from taureco.edm4hep.catalog import Catalog, Chunk
 from taureco.edm4hep.content import Content, memory_chunk
-from taureco.edm4hep.discovery import Inputs
-from taureco.edm4hep.file import EventFile
-from taureco.edm4hep.gather import gather
+from taureco.edm4hep.events.collection_names import CollectionNames
+from taureco.edm4hep.events.gather import gather
 from taureco.edm4hep.metadata import Parameters
-from taureco.edm4hep.tau_arrays import tau_array
-from taureco.edm4hep.tau_collections import OutputNames, tau_collections
+from taureco.edm4hep.source.arrays import array_chunk
+from taureco.edm4hep.source.file import EventFile
+from taureco.edm4hep.taus.arrays import tau_array
+from taureco.edm4hep.taus.collections import OutputNames, tau_collections
 from taureco.errors import TaurecoWarning
-from taureco.events import Events
+from taureco.model.domain_flags import Flag, domain_flags
 from taureco.model.loading import load_model
-from taureco.parallel import default_threads, ordered_map
 from taureco.reco.candidates import build_jets
-from taureco.reco.flags import Flag, domain_flags
-from taureco.reco.frame import JetFrame
+from taureco.reco.jet_frame import JetFrame
 from taureco.reco.taus import parameter_names, select_taus
 from taureco.settings import Settings
 from taureco.summary import Summary
@@ -83,11 +83,11 @@ class Reconstructor:
         else:
             yield work(array_chunk(events))
 
-    def inputs(self, catalog: Catalog) -> Inputs:
+    def inputs(self, catalog: Catalog) -> CollectionNames:
         """The collections to read from a source with this catalog."""
         return self._inputs.resolved(catalog)
 
-    def process(self, chunk: Chunk, inputs: Inputs) -> tuple[list[Content], Summary]:
+    def process(self, chunk: Chunk, inputs: CollectionNames) -> tuple[list[Content], Summary]:
         return self.process_events(gather(chunk, inputs), chunk.catalog[inputs.particles].schema)
 
     def process_events(self, events: Events, stamp: int = 0) -> tuple[list[Content], Summary]:

@@ -1,20 +1,23 @@
 """The options that the command line, the Python API and Gaudi share."""
 
 import os
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, PositiveInt, field_validator
 
-from taureco.edm4hep.discovery import AUTOMATIC, Inputs
-from taureco.frozen import Frozen
-from taureco.reco.definitions import BeamSpot
+from taureco.core.frozen import Frozen
+from taureco.core.working_points import (
+    DEFAULT_WORKING_POINT,
+    WORKING_POINT_CHOICES,
+    WORKING_POINT_HELP,
+)
+from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
+from taureco.reco.jet_definition import BeamSpot
 
 
 class Settings(Frozen):
     model: str = Field("default", description="An ONNX file, or default, hps or baseline")
-    working_point: Literal["loose", "medium", "tight", "none"] = Field(
-        "loose", description="loose, medium or tight; none keeps every jet"
-    )
+    working_point: str = Field(DEFAULT_WORKING_POINT, description=WORKING_POINT_HELP)
     device: str = Field("auto", description="auto, cpu or cuda[:N]")
     threads: PositiveInt | None = None
     name: str = Field("Taus", description="Name of the tau collection")
@@ -31,6 +34,13 @@ class Settings(Frozen):
     @classmethod
     def _path_as_text(cls, value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    @field_validator("working_point")
+    @classmethod
+    def _is_working_point(cls, value: str) -> str:
+        if value not in WORKING_POINT_CHOICES:
+            raise ValueError(f"use one of {', '.join(WORKING_POINT_CHOICES)}")
+        return value
 
     @field_validator("exclude", mode="before")
     @classmethod
@@ -67,9 +77,9 @@ class Settings(Frozen):
         return value
 
     @property
-    def inputs(self) -> Inputs:
+    def inputs(self) -> CollectionNames:
         generated = self.mc_particles if self.truth else None
-        return Inputs(
+        return CollectionNames(
             self.particles, self.tracks, self.vertices, self.jets, self.exclude, generated
         )
 

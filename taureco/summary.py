@@ -3,9 +3,9 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from taureco.reco.flags import MEANINGS, Flag
+from taureco.core.decay_modes import DecayMode
+from taureco.model.domain_flags import MEANINGS, Flag
 
-_MODE_NAMES = {0: "h", 1: "h+pi0", 2: "h+2pi0", 10: "3h", 11: "3h+pi0", 15: "rare"}
 _MOST_NAMES = 12
 
 
@@ -35,7 +35,7 @@ class Summary:
         self.model, self.device = other.model or self.model, other.device or self.device
 
     def report(self) -> list[str]:
-        modes = ", ".join(f"{name} {self.taus_by_mode[mode]}" for mode, name in _MODE_NAMES.items())
+        modes = ", ".join(f"{mode.label} {self.taus_by_mode[mode]}" for mode in DecayMode)
         seconds = max(self.seconds, 1e-9)
         return [
             f"{self.events} events, {self.jets} jets, {self.taus} taus ({modes})",

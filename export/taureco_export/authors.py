@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 
 from taureco.errors import ModelError
+from taureco.model.features.by_name import PAPER_FEATURES
 from taureco.model.spec import Spec
-from taureco.reco.definitions import JetDefinition
-from taureco.reco.features import PAPER_FEATURES
+from taureco.reco.jet_definition import JetDefinition
 from taureco.training.checkpoint import Checkpoint, Header, load_weights
 from taureco.training.config import load_config
 from taureco.training.networks.calibrated import Network

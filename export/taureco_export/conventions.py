@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from taureco.core.ragged import Array
 from taureco.errors import ModelError
-from taureco.ragged import Array
-from taureco.reco.features import PAPER_FEATURES
+from taureco.model.features.by_name import PAPER_FEATURES
 
 CHOICES = {
     "pair_metric": "eta-phi|theta-phi",

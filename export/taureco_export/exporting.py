@@ -8,17 +8,17 @@ from pathlib import Path
 
 import onnx
 
-from taureco.atomic import PathLike, atomic_output, check_output
 from taureco.errors import ModelError, TaurecoWarning
 from taureco.evaluation.samples import labelled_sample
 from taureco.evaluation.working_points import measure_working_points
 from taureco.model import devices
 from taureco.model.batching import Graph
+from taureco.model.definitions import GridInput, ListInput, Outputs
 from taureco.model.loading import as_graph, disagreement, load_model, new_session
 from taureco.model.model import Model
 from taureco.model.spec import METADATA_KEY, Reference, Spec, Tensor, WorkingPoint
-from taureco.paths import as_list
-from taureco.reco.definitions import GridInput, ListInput, Outputs
+from taureco.paths.atomic import PathLike, atomic_output, check_output
+from taureco.paths.expansion import as_list
 from taureco.training.checkpoint import HEADER_KEY, Checkpoint, from_raw, read_raw
 from taureco.training.networks.layout import Lone
 from taureco_export.authors import import_checkpoint

@@ -8,7 +8,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from taureco.ragged import Array
+from taureco.core.ragged import Array
 from taureco.training.networks.calibrated import Network
 from taureco.training.networks.layout import Padded
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from taureco.events import GEV_PER_TESLA_MM, PION_MASS, Kind
+from taureco.core.events import GEV_PER_TESLA_MM, PION_MASS, Kind
+from taureco.core.ragged import Array, offsets_of, owners_of, ranks_of, sum_by
+from taureco.model.definitions import GridInput, ListInput
 from taureco.model.model import network_input
-from taureco.ragged import Array, offsets_of, owners_of, ranks_of, sum_by
 from taureco.reco import geometry
-from taureco.reco.definitions import GridInput, ListInput
-from taureco.reco.frame import JetFrame
+from taureco.reco.jet_frame import JetFrame
 from taureco.reco.jets import SURROUNDINGS, Jets, Tokens
 
 

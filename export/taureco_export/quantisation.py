@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from taureco.core.ragged import Array
 from taureco.errors import ModelError
-from taureco.ragged import Array
 from taureco_export.branching import with_graph
 
 _SMALLEST = 192 * 192  # weights; smaller products lose more in scaling than they gain

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+from taureco.core.ragged import Rows
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk, Collection
-from taureco.edm4hep.discovery import Inputs
-from taureco.edm4hep.gather import DANGLING_CLUSTERS, DANGLING_TRACKS
+from taureco.edm4hep.events.collection_names import CollectionNames
+from taureco.edm4hep.events.gather import DANGLING_CLUSTERS, DANGLING_TRACKS
 from taureco.errors import InputError
-from taureco.ragged import Rows
 from taureco.reconstructor import Reconstructor
 from taureco.summary import Summary
 from taureco_key4hep.glue import declare
@@ -93,7 +93,9 @@ class TauFinder:
             for name, values in parameters.items():
                 frame.put_parameter(name, values)
 
-    def _make_plan(self, names: tuple[str, ...]) -> tuple[Catalog, Inputs, list[Collection]]:
+    def _make_plan(
+        self, names: tuple[str, ...]
+    ) -> tuple[Catalog, CollectionNames, list[Collection]]:
         catalog = Catalog(self._known[name] for name in names)
         try:
             self.reconstructor.names.check_free(catalog)

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from pydantic import TypeAdapter
 
-from taureco.edm4hep.discovery import AUTOMATIC
-from taureco.edm4hep.tau_collections import OutputNames
+from taureco.edm4hep.events.collection_names import AUTOMATIC
+from taureco.edm4hep.taus.collections import OutputNames
 from taureco.errors import OutputError, TaurecoError
 from taureco.settings import Settings
 from taureco_key4hep.frames import TauFinder

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from taureco.core.ragged import Array, Rows
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.content import Content
-from taureco.edm4hep.loaders import HELIX
-from taureco.ragged import Array, Rows
+from taureco.edm4hep.events.loaders import HELIX
 
 _MOMENTUM, _REFERENCE = schema.xyz("momentum"), schema.xyz("referencePoint")
 _COVARIANCE = "covMatrix.values"

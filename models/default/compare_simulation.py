@@ -12,15 +12,15 @@ from matplotlib.figure import Figure
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import cross_val_score
 
+from taureco.core.events import Kind
+from taureco.core.ragged import lookup, sum_by
 from taureco.datasets.labelled import LabelledJets
 from taureco.evaluation.samples import labelled_sample
-from taureco.events import Kind
-from taureco.ragged import lookup, sum_by
+from taureco.model.features.token_lists import list_input
 from taureco.reco import geometry
 from taureco.reco.baselines import count_kind
-from taureco.reco.definitions import JetDefinition
-from taureco.reco.frame import JetFrame
-from taureco.reco.inputs import list_input
+from taureco.reco.jet_definition import JetDefinition
+from taureco.reco.jet_frame import JetFrame
 from taureco.simulation.simulate import Sample, simulate
 from taureco.training.config import load_config
 

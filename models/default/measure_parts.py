@@ -9,11 +9,11 @@ import awkward as ak
 import numpy as np
 
 from taureco import Reconstructor
+from taureco.core.ragged import best_by, first_by
 from taureco.edm4hep import schema
-from taureco.edm4hep.file import EventFile
-from taureco.edm4hep.gather import gather
+from taureco.edm4hep.events.gather import gather
+from taureco.edm4hep.source.file import EventFile
 from taureco.evaluation.metrics import resolution
-from taureco.ragged import best_by, first_by
 from taureco.reco import geometry
 from taureco.reco.truth import true_taus
 

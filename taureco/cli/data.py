@@ -78,14 +78,14 @@ def prepare(
     """Turn EDM4hep files into a jet dataset in Parquet, split by event."""
     require("parquet", "pyarrow")
     from taureco.datasets.prepare import prepare
-    from taureco.edm4hep.discovery import Inputs
-    from taureco.paths import expand_inputs
-    from taureco.reco.definitions import JetDefinition
+    from taureco.edm4hep.events.collection_names import CollectionNames
+    from taureco.paths.expansion import expand_inputs
+    from taureco.reco.jet_definition import JetDefinition
 
     jets = JetDefinition.checked(
         {"conventions": f"{conventions}@1", "radius": radius, "halo": halo}
     )
-    names = Inputs(particles, tracks, vertices, generated=mc_particles)
+    names = CollectionNames(particles, tracks, vertices, generated=mc_particles)
     counts = prepare(expand_inputs(inputs), output, jets, names, progress=not quiet, **rest)
     if not quiet:
         click.echo(f"{output}: " + ", ".join(f"{n} {split} jets" for split, n in counts.items()))

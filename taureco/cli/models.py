@@ -186,7 +186,7 @@ def evaluate(
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def info(path: str | None, as_json: bool) -> None:
     """Describe a model or an event file; or, given neither, this installation."""
-    from taureco.describe import as_text, describe
+    from taureco.cli.describe import as_text, describe
 
     facts = describe(path)
     click.echo(json.dumps(facts, indent=1, ensure_ascii=False) if as_json else as_text(facts))

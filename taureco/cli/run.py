@@ -7,6 +7,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from taureco.cli import options
+from taureco.core.working_points import (
+    DEFAULT_WORKING_POINT,
+    WORKING_POINT_CHOICES,
+    WORKING_POINT_HELP,
+)
 
 if TYPE_CHECKING:
     from taureco.summary import Summary
@@ -30,10 +35,10 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--working-point",
-    type=click.Choice(["loose", "medium", "tight", "none"]),
-    default="loose",
+    type=click.Choice(WORKING_POINT_CHOICES),
+    default=DEFAULT_WORKING_POINT,
     show_default=True,
-    help="Nominally 90, 80 or 60% efficient; none writes every jet.",
+    help=WORKING_POINT_HELP,
 )
 @options.device
 @options.threads
@@ -83,7 +88,7 @@ def run(
         raise click.UsageError(
             "--jobs and --scheduler write one output per input; give -o a folder"
         )
-    from taureco.many import run_many
+    from taureco.running.output_folder import run_many
 
     campaign = run_many(
         inputs,
@@ -110,7 +115,7 @@ def run(
 def _to_file(
     inputs: tuple[str, ...], output: str, quiet: bool, settings: dict[str, Any]
 ) -> "Summary":
-    from taureco.runner import run
+    from taureco.running.one_output import run
 
     gc.freeze()  # spares the collector the imported modules, during the run and at exit
     return run(inputs, output, progress=not quiet, warn=False, **settings)

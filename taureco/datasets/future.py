@@ -6,13 +6,14 @@ import awkward as ak
 import numpy as np
 import vector
 
+from taureco.core.decay_modes import NO_MODE
+from taureco.core.ragged import Array, offsets_of, owners_of
 from taureco.datasets.labelled import LabelledJets
-from taureco.edm4hep import normalise
-from taureco.ragged import Array, offsets_of, owners_of
-from taureco.reco.definitions import JetDefinition
-from taureco.reco.features import SENTINEL
+from taureco.edm4hep.events import normalise
+from taureco.model.features.by_name import SENTINEL
+from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.jets import SURROUNDINGS, Jets, Tokens
-from taureco.reco.truth import NO_MODE, Labels
+from taureco.reco.truth import Labels
 
 _IMPACT = [f"reco_cand_{name}" for name in ("dxy", "dz", "dxy_error", "dz_error")]
 COLUMNS = [

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from taureco.events import Events, Kind
-from taureco.ragged import Array, lookup
+from taureco.core.decay_modes import NO_MODE
+from taureco.core.events import Events, Kind
+from taureco.core.ragged import Array, lookup
 from taureco.reco import geometry
 from taureco.reco.baselines import count_kind
 from taureco.reco.candidates import build_jets
-from taureco.reco.definitions import JetDefinition
+from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.jets import SURROUNDINGS, Jets
-from taureco.reco.truth import NO_MODE, Identity, Labels, label_jets, match, true_taus
+from taureco.reco.truth import Identity, Labels, label_jets, match, true_taus
 
 ACCEPTANCE_DEGREES = 10
 

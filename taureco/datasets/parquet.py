@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from taureco.core.ragged import Array, owners_of, sum_by
 from taureco.datasets.labelled import LabelledJets
-from taureco.ragged import Array, owners_of, sum_by
 from taureco.reco import geometry
-from taureco.reco.definitions import JetDefinition
+from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.jets import SURROUNDINGS, Jets, Role, Tokens
 from taureco.reco.truth import Labels
 

@@ -12,24 +12,24 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from tqdm import tqdm
 
-from taureco.atomic import PathLike, atomic_output
+from taureco.core.parallel import default_threads, ordered_map
+from taureco.datasets.dataset import SPLITS, split_file
 from taureco.datasets.labelled import labelled_jets
 from taureco.datasets.parquet import to_table
-from taureco.datasets.reading import SPLITS, split_file
 from taureco.edm4hep.catalog import collection_id
-from taureco.edm4hep.discovery import AUTOMATIC, Inputs
-from taureco.edm4hep.file import EventFile
-from taureco.edm4hep.gather import gather
+from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
+from taureco.edm4hep.events.gather import gather
+from taureco.edm4hep.source.file import EventFile
 from taureco.errors import SettingsError
-from taureco.parallel import default_threads, ordered_map
-from taureco.reco.definitions import JetDefinition
+from taureco.paths.atomic import PathLike, atomic_output
+from taureco.reco.jet_definition import JetDefinition
 
 ROW_GROUP = 4096
 
 
 class _Task(NamedTuple):
     path: str
-    inputs: Inputs
+    inputs: CollectionNames
     start: int
     stop: int
     earlier_events: int
@@ -39,7 +39,7 @@ def prepare(
     paths: Sequence[PathLike],
     folder: PathLike,
     definition: JetDefinition | None = None,
-    inputs: Inputs | None = None,
+    inputs: CollectionNames | None = None,
     validation: float = 0.18,
     test: float = 0.1,
     jobs: int | None = None,
@@ -51,7 +51,7 @@ def prepare(
     if not (validation >= 0 and test >= 0 and validation + test <= 1):
         raise SettingsError("--validation and --test are fractions that add up to 1 at most")
     definition = definition or JetDefinition()
-    inputs = (inputs or Inputs()).for_jets(definition)
+    inputs = (inputs or CollectionNames()).for_jets(definition)
     tasks = list(_tasks(paths, replace(inputs, generated=inputs.generated or AUTOMATIC)))
     if not any(task.stop for task in tasks):
         raise SettingsError("the inputs hold no events; give files that do")
@@ -77,7 +77,7 @@ def prepare(
         return {split: writer.close() for split, writer in writers.items()}
 
 
-def _tasks(paths: Sequence[PathLike], inputs: Inputs) -> Iterator[_Task]:
+def _tasks(paths: Sequence[PathLike], inputs: CollectionNames) -> Iterator[_Task]:
     earlier = 0
     for path in paths:
         with EventFile(path) as file, file.naming():

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import mmh3
 
+from taureco.core.ragged import Rows
 from taureco.edm4hep.schema import PORTABLE_SCHEMA, SUBSET
-from taureco.ragged import Rows
 
 
 def collection_id(name: str) -> int:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from taureco.core.ragged import Array, Rows, offsets_from_owners, owners_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk, Collection, branch_name
-from taureco.ragged import Array, Rows, offsets_from_owners, owners_of
 from taureco.rootio.classes import Struct
 
 Filling = tuple[str, str | Struct, Rows]  # a branch, what it is a vector of, and its next entries

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from taureco.core.ragged import Rows
 from taureco.edm4hep.catalog import Catalog, Collection
 from taureco.edm4hep.schema import struct
-from taureco.edm4hep.stores import NTupleStore, Store, TreeStore
-from taureco.ragged import Rows
+from taureco.edm4hep.source.stores import NTupleStore, Store, TreeStore
 from taureco.rootio.baskets import entry_bytes
 from taureco.rootio.classes import vector_of
 from taureco.rootio.tree import Tree

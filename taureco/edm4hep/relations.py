@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from taureco.core.ragged import Array, Rows, Table, expand, owners_of, ranks_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.errors import InputError
-from taureco.ragged import Array, Rows, Table, expand, owners_of, ranks_of
 
 
 @dataclass

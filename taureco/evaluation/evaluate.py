@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from taureco.atomic import PathLike, atomic_output, check_output
+from taureco.core.parallel import default_threads, ordered_map
 from taureco.errors import InputError
 from taureco.evaluation.metrics import metrics
 from taureco.evaluation.outcomes import Outcomes, compare
@@ -13,8 +13,8 @@ from taureco.evaluation.report import html
 from taureco.evaluation.samples import labelled_sample
 from taureco.model.loading import load_model
 from taureco.model.model import Model
-from taureco.parallel import default_threads, ordered_map
-from taureco.paths import expand_inputs
+from taureco.paths.atomic import PathLike, atomic_output, check_output
+from taureco.paths.expansion import expand_inputs
 from taureco.settings import Settings
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 
+from taureco.core.decay_modes import DECAY_MODES
+from taureco.core.ragged import Array
 from taureco.evaluation.intervals import Estimate, rate, resampled
 from taureco.evaluation.metrics import (
     REFERENCE_EFFICIENCY,
@@ -18,9 +20,7 @@ from taureco.evaluation.metrics import (
     threshold_for,
 )
 from taureco.evaluation.outcomes import Outcomes, TauOutcomes
-from taureco.ragged import Array
 from taureco.reco import geometry
-from taureco.reco.truth import DECAY_MODES
 
 Results = dict[str, dict[str, Outcomes]]
 MODE_LABELS = ["h", "hπ⁰", "h≥2π⁰", "3h", "3h≥π⁰", "rare"]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from taureco.ragged import Array
+from taureco.core.ragged import Array
 
 Estimate = list[float] | None
 _Z = 1.96

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from taureco.core.decay_modes import DECAY_MODES
+from taureco.core.ragged import Array
 from taureco.evaluation.intervals import count_per, rate, resampled
 from taureco.evaluation.outcomes import Outcomes, TauOutcomes
 from taureco.model.spec import Spec
-from taureco.ragged import Array
 from taureco.reco import geometry
-from taureco.reco.truth import DECAY_MODES
 
 REFERENCE_EFFICIENCY = 0.8
 FIXED_EFFICIENCIES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)

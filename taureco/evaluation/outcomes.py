@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from taureco.core.decay_modes import NO_MODE
+from taureco.core.ragged import Array, Table, lookup
 from taureco.datasets.labelled import LabelledJets, accepted
 from taureco.errors import InputError
 from taureco.model.model import Model
-from taureco.ragged import Array, Table, lookup
-from taureco.reco.truth import NO_MODE, match
+from taureco.reco.truth import match
 
 
 @dataclass

@@ -8,9 +8,9 @@ from typing import Any
 
 import jinja2
 
+from taureco.core.working_points import WORKING_POINTS
 from taureco.evaluation.figures import Results, figures
 from taureco.evaluation.metrics import FIXED_EFFICIENCIES
-from taureco.reco.taus import WORKING_POINTS
 
 Table = dict[str, list[str]]
 

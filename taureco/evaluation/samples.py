@@ -3,16 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from taureco.atomic import PathLike
+from taureco.core.events import Events
+from taureco.datasets.dataset import Dataset, split_file
 from taureco.datasets.labelled import LabelledJets, labelled_jets
-from taureco.datasets.reading import Dataset, split_file
-from taureco.edm4hep.discovery import AUTOMATIC, Inputs
-from taureco.edm4hep.file import EventFile
-from taureco.edm4hep.gather import gather
+from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
+from taureco.edm4hep.events.gather import gather
+from taureco.edm4hep.source.file import EventFile
 from taureco.errors import InputError
-from taureco.events import Events
-from taureco.paths import expand_inputs
-from taureco.reco.definitions import JetDefinition
+from taureco.paths.atomic import PathLike
+from taureco.paths.expansion import expand_inputs
+from taureco.reco.jet_definition import JetDefinition
 
 
 def is_dataset(path: str) -> bool:
@@ -37,7 +37,7 @@ def open_dataset(path: str, definition: JetDefinition, split: str) -> Dataset:
 
 def events_with_truth(path: str, definition: JetDefinition) -> Iterator[Events]:
     with EventFile(path) as file, file.naming():
-        inputs = Inputs(generated=AUTOMATIC).for_jets(definition).resolved(file.catalog)
+        inputs = CollectionNames(generated=AUTOMATIC).for_jets(definition).resolved(file.catalog)
         for entries in file.ranges(inputs.particles, 0, file.size):
             yield gather(file.chunk(*entries), inputs)
 

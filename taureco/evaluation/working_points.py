@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from taureco.core.working_points import NOMINAL_EFFICIENCIES
 from taureco.datasets.labelled import LabelledJets
 from taureco.evaluation.metrics import threshold_for
 from taureco.evaluation.outcomes import compare
 from taureco.model.model import Model
-from taureco.model.spec import NOMINAL_EFFICIENCIES, WorkingPoint
+from taureco.model.spec import WorkingPoint
 
 
 def measure_working_points(model: Model, sample: Iterable[LabelledJets]) -> dict[str, WorkingPoint]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.ragged import Array
-from taureco.reco.inputs import NetworkInput
+from taureco.core.ragged import Array
+from taureco.model.features.token_lists import NetworkInput
 
 Graph = Callable[[dict[str, Array]], dict[str, Array]]
 

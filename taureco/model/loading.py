@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import onnxruntime
 
+from taureco.core.ragged import Array
 from taureco.errors import DeviceError, ModelError, TaurecoWarning, first_line
 from taureco.model import devices
 from taureco.model.batching import CPU_BATCHING, GPU_BATCHING, Graph
 from taureco.model.bundled import BUNDLED, NAMED_MODELS
 from taureco.model.model import Model
 from taureco.model.spec import METADATA_KEY, Reference, parse_spec
-from taureco.ragged import Array
 
 
 def load_model(name: str, device: str = "auto") -> Model:

@@ -4,18 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.events import Kind
+from taureco.core.events import Kind
+from taureco.core.ragged import Array
 from taureco.model.batching import CPU_BATCHING, Batching, Graph, run_batched
+from taureco.model.decoding import decode
+from taureco.model.definitions import GridInput, ListInput
+from taureco.model.features.grids import grid_input
+from taureco.model.features.token_lists import NetworkInput, list_input
 from taureco.model.spec import Spec
-from taureco.ragged import Array
 from taureco.reco.baselines import count_kind, counting
-from taureco.reco.decoding import Predictions, decode
-from taureco.reco.definitions import GridInput, ListInput
-from taureco.reco.frame import JetFrame
-from taureco.reco.grids import grid_input
 from taureco.reco.hps import hps_predictions, reconstruct_hps
-from taureco.reco.inputs import NetworkInput, list_input
+from taureco.reco.jet_frame import JetFrame
 from taureco.reco.jets import Jets
+from taureco.reco.predictions import Predictions
 
 _GRID_JETS = 512  # grids take 63 kB a jet
 

@@ -6,15 +6,16 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field, ValidationError
 
+from taureco.core.decay_modes import DecayMode
+from taureco.core.frozen import Frozen, describe_invalid
+from taureco.core.ragged import Array
 from taureco.errors import ModelError
-from taureco.frozen import Frozen, describe_invalid
-from taureco.ragged import Array
-from taureco.reco.definitions import Domain, Input, JetDefinition, Outputs, Preselection, ScorePrior
-from taureco.reco.inputs import unknown_definitions
+from taureco.model.definitions import Domain, InputDefinition, Outputs, Preselection, ScorePrior
+from taureco.model.features.token_lists import unknown_definitions
+from taureco.reco.jet_definition import JetDefinition
 
 FORMAT_VERSION = 1
 METADATA_KEY = "taureco"
-NOMINAL_EFFICIENCIES = {"loose": 0.9, "medium": 0.8, "tight": 0.6}
 
 
 class WorkingPoint(Frozen):
@@ -50,18 +51,14 @@ class Spec(Frozen):
     format_version: int = FORMAT_VERSION
     name: str
     jets: JetDefinition = Field(default_factory=JetDefinition)
-    input: Input | None = None  # None: no network
+    input: InputDefinition | None = None  # None: no network
     outputs: Outputs = Field(default_factory=Outputs)
     preselection: Preselection | None = None
     score_prior: ScorePrior = Field(default_factory=ScorePrior)
     fallback: Literal["counting", "hps"] = "counting"  # gives whatever the network does not
     rejects_leptons: bool = False  # jets with a reconstructed electron or muon score zero
-    decay_modes: tuple[
-        Literal[0], Literal[1], Literal[2], Literal[10], Literal[11], Literal[15]
-    ] = (0, 1, 2, 10, 11, 15)
-    working_points: dict[Literal["loose", "medium", "tight"], WorkingPoint] = Field(
-        default_factory=dict
-    )
+    decay_modes: tuple[DecayMode, ...] = tuple(DecayMode)
+    working_points: dict[str, WorkingPoint] = Field(default_factory=dict)
     domain: Domain = Field(default_factory=Domain)
     provenance: dict[str, Any] = Field(default_factory=dict)
     reference: Reference | None = None

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from taureco.events import Kind
-from taureco.ragged import Array
+from taureco.core.decay_modes import DECAY_MODES, decay_mode
+from taureco.core.events import Kind
+from taureco.core.ragged import Array
 from taureco.reco import geometry
-from taureco.reco.decoding import Predictions
 from taureco.reco.jets import Jets
-from taureco.reco.truth import DECAY_MODES, decay_mode
+from taureco.reco.predictions import Predictions
 
 KAPPA = 0.5
 _COUNTED_PHOTON_ENERGY = 0.3

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from taureco.events import GEV_PER_TESLA_MM, PION_MASS, Events, Kind, Particles
-from taureco.ragged import Array, best_by, lookup, members, offsets_from_owners, sum_by
+from taureco.core.events import GEV_PER_TESLA_MM, PION_MASS, Events, Kind, Particles
+from taureco.core.ragged import Array, best_by, lookup, members, offsets_from_owners, sum_by
 from taureco.reco import geometry
 from taureco.reco.clustering import cluster
-from taureco.reco.definitions import JetDefinition
 from taureco.reco.impact import authors_impact, signed_impact
+from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.jets import SURROUNDINGS, Jets, Role, Tokens
 from taureco.reco.vertex import fit_vertices, given_vertices, track_planes
 

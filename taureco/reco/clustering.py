@@ -7,7 +7,7 @@ import awkward as ak
 import fastjet
 import numpy as np
 
-from taureco.ragged import Array, offsets_from_owners
+from taureco.core.ragged import Array, offsets_from_owners
 
 # Up to here, PseudoJets made in Python beat the fixed cost of the array interface.
 _FEW_PARTICLES = 200

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from taureco.ragged import Array
+from taureco.core.ragged import Array
 
 TINY = 1e-12
 

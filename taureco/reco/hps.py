@@ -6,8 +6,9 @@ from itertools import combinations, product
 
 import numpy as np
 
-from taureco.events import PI0_MASS, PION_MASS, Kind
-from taureco.ragged import (
+from taureco.core.decay_modes import decay_mode
+from taureco.core.events import PI0_MASS, PION_MASS, Kind
+from taureco.core.ragged import (
     Array,
     best_by,
     counts_of,
@@ -21,9 +22,8 @@ from taureco.ragged import (
 )
 from taureco.reco import geometry
 from taureco.reco.baselines import certain_mode, counting
-from taureco.reco.decoding import Predictions
 from taureco.reco.jets import Jets, Role
-from taureco.reco.truth import decay_mode
+from taureco.reco.predictions import Predictions
 
 _LEADING = 6  # charged particles and strips that are tried in combination
 _STRIP_WINDOW = (0.05, 0.20)

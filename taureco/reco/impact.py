@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from taureco.events import Tracks
-from taureco.ragged import Array
+from taureco.core.events import Tracks
+from taureco.core.ragged import Array
 from taureco.reco.vertex import Vertices
 
 

@@ -7,7 +7,7 @@ from typing import Final
 
 import numpy as np
 
-from taureco.ragged import Array, Table, counts_of, members, offsets_from_owners, ranks_of
+from taureco.core.ragged import Array, Table, counts_of, members, offsets_from_owners, ranks_of
 
 
 class Role:

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.events import Events
-from taureco.ragged import Array, lookup
+from taureco.core.decay_modes import DECAY_MODES, NO_MODE
+from taureco.core.events import Events
+from taureco.core.ragged import Array, lookup
+from taureco.core.working_points import WORKING_POINTS
 from taureco.reco import geometry
-from taureco.reco.decoding import Predictions
 from taureco.reco.jets import Jets
-from taureco.reco.parts import Pi0s, find_pi0s, impact_vectors, split_tau
-from taureco.reco.truth import DECAY_MODES, NO_MODE, match, true_taus
+from taureco.reco.predictions import Predictions
+from taureco.reco.substructure import Pi0s, find_pi0s, impact_vectors, split_tau
+from taureco.reco.truth import match, true_taus
 
 P4_FIELDS = ("px", "py", "pz", "energy", "mass")
-WORKING_POINTS = ("loose", "medium", "tight")
 
 
 def _p4_names(*prefixes: str) -> list[str]:

@@ -5,8 +5,9 @@ from typing import Final
 
 import numpy as np
 
-from taureco.events import Generated
-from taureco.ragged import (
+from taureco.core.decay_modes import NO_MODE, DecayMode, decay_mode
+from taureco.core.events import Generated
+from taureco.core.ragged import (
     Array,
     Table,
     best_by,
@@ -18,10 +19,8 @@ from taureco.ragged import (
 )
 from taureco.reco import geometry
 from taureco.reco.clustering import cluster
-from taureco.reco.definitions import JetDefinition
+from taureco.reco.jet_definition import JetDefinition
 
-DECAY_MODES = np.array([0, 1, 2, 10, 11, 15])
-RARE, NO_MODE = 15, -1
 MATCH_ANGLE = 0.4
 _NEUTRINOS = (12, 14, 16)
 
@@ -55,11 +54,6 @@ class Labels(Table):
     paper_class: Array  # in the authors' selection: 1 signal, 0 background; -1 outside it
 
 
-def decay_mode(prongs: Array, neutrals: Array) -> Array:
-    three = np.where(prongs == 3, 10 + np.minimum(neutrals, 1), RARE)
-    return np.where(prongs == 1, np.minimum(neutrals, 2), three).astype(np.int64)
-
-
 def true_taus(generated: Generated, as_authors: bool = False) -> TrueTaus:
     """Hadronically decaying taus, labelled by their direct daughters.
 
@@ -81,7 +75,7 @@ def true_taus(generated: Generated, as_authors: bool = False) -> TrueTaus:
         return sum_by(tau[mask], generated.p4[daughter[mask]], len(taus))
 
     mode = decay_mode(count(is_charged), count(visible & ~is_charged))
-    mode[count(visible & (kind < 100)) > 0] = RARE
+    mode[count(visible & (kind < 100)) > 0] = DecayMode.RARE
     is_leptonic = count(np.isin(kind, (12, 14))) > 0
     wanted = (count(kind == 16) > 0) & (count(kind == 15) == 0)
     if as_authors:

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from taureco.events import Tracks
-from taureco.ragged import Array
-from taureco.reco.definitions import BeamSpot
+from taureco.core.events import Tracks
+from taureco.core.ragged import Array
+from taureco.reco.jet_definition import BeamSpot
 
 # An event with few tracks is likely a tau pair, whose tracks all miss the vertex by about this.
 _TAU_MISS = 0.09

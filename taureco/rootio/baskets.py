@@ -7,7 +7,7 @@ import numpy as np
 import uproot
 from uproot.compression import decompress
 
-from taureco.ragged import Array, counts_of, offsets_of
+from taureco.core.ragged import Array, counts_of, offsets_of
 
 VECTOR_HEADER_BYTES = 10
 

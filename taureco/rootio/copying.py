@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from taureco.ragged import Array, offsets_of
+from taureco.core.ragged import Array, offsets_of
 from taureco.rootio.baskets import basket_edges, entry_bytes
 from taureco.rootio.branches import Branch
 from taureco.rootio.file import relocate_keys

@@ -9,7 +9,7 @@ import numpy as np
 import uproot
 from uproot.compression import compress
 
-from taureco.ragged import Array
+from taureco.core.ragged import Array
 from taureco.rootio.binary import BYTE_COUNT, pack, string, tobject
 from taureco.rootio.classes import Struct, streamer_infos
 

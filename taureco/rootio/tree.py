@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from taureco.ragged import Array, Rows, counts_of, offsets_of
+from taureco.core.ragged import Array, Rows, counts_of, offsets_of
 from taureco.rootio import branches
 from taureco.rootio.baskets import header_mask
 from taureco.rootio.binary import BYTE_COUNT, frame, pack, string

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.events import Kind
-from taureco.ragged import Array, Table, best_by, sum_by
+from taureco.core.events import Kind
+from taureco.core.ragged import Array, Table, best_by, sum_by
 from taureco.reco import geometry
 from taureco.reco.truth import pairs_in_event
 from taureco.simulation.detectors import Detector

@@ -7,8 +7,8 @@ import awkward as ak
 import numpy as np
 import pythia8mc
 
+from taureco.core.ragged import Array, Table, offsets_of, owners_of, renumber
 from taureco.errors import SettingsError
-from taureco.ragged import Array, Table, offsets_of, owners_of, renumber
 from taureco.simulation.processes import Process
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.events import GEV_PER_TESLA_MM, Kind
-from taureco.ragged import Array, Table, sum_by
+from taureco.core.events import GEV_PER_TESLA_MM, Kind
+from taureco.core.ragged import Array, Table, sum_by
 from taureco.reco import geometry
 from taureco.simulation.detectors import Detector
 from taureco.simulation.generator import Primaries

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from taureco.core.events import PION_MASS, Kind
+from taureco.core.ragged import Array, lookup, mask_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.content import Content, link_columns, vector_columns
-from taureco.edm4hep.loaders import AT_INTERACTION_POINT, HELIX
-from taureco.edm4hep.normalise import VARIANCES
+from taureco.edm4hep.events.loaders import AT_INTERACTION_POINT, HELIX
+from taureco.edm4hep.events.normalise import VARIANCES
 from taureco.edm4hep.relations import object_ids
-from taureco.events import PION_MASS, Kind
-from taureco.ragged import Array, lookup, mask_of
 from taureco.reco import geometry
 from taureco.simulation.calorimeter import Showers, make_showers
 from taureco.simulation.detectors import Detector

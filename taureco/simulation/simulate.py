@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 from tqdm import tqdm
 
 from taureco._version import __version__
-from taureco.atomic import PathLike, atomic_output
+from taureco.core.frozen import Frozen, Positive
+from taureco.core.parallel import default_threads, ordered_map
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.content import Content
-from taureco.edm4hep.output import podio_output
-from taureco.frozen import Frozen, Positive
-from taureco.parallel import default_threads, ordered_map
+from taureco.edm4hep.write.output import podio_output
+from taureco.paths.atomic import PathLike, atomic_output
 from taureco.simulation.beam import VERTEX_SPREADS, Beam, place, rescale
 from taureco.simulation.detectors import DETECTORS
 from taureco.simulation.generator import generate

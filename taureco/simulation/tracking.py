@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.edm4hep.normalise import refer_to_origin
-from taureco.events import Kind
-from taureco.ragged import Array, Table, mask_of
+from taureco.core.events import Kind
+from taureco.core.ragged import Array, Table, mask_of
+from taureco.edm4hep.events.normalise import refer_to_origin
 from taureco.reco import geometry
 from taureco.reco.truth import pairs_in_event
 from taureco.simulation.detectors import Detector

@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from taureco.core.decay_modes import DECAY_MODES
+from taureco.core.ragged import Array
 from taureco.datasets.labelled import LabelledJets
 from taureco.errors import InputError
+from taureco.model.decoding import charge_target, kinematics_target
+from taureco.model.definitions import GridInput, ListInput
+from taureco.model.features.token_lists import visible_tokens
 from taureco.model.model import network_input
-from taureco.ragged import Array
-from taureco.reco.decoding import charge_target, kinematics_target
-from taureco.reco.definitions import GridInput, ListInput
-from taureco.reco.frame import JetFrame
 from taureco.reco.hps import reconstruct_hps
-from taureco.reco.inputs import visible_tokens
-from taureco.reco.truth import DECAY_MODES
+from taureco.reco.jet_frame import JetFrame
 from taureco.training.config import Config
 from taureco.training.networks.layout import Packed
 from taureco.training.sources import Part, Sources

@@ -7,8 +7,8 @@ import torch
 from scipy.optimize import minimize_scalar
 
 from taureco.datasets.labelled import LabelledJets
-from taureco.reco.definitions import Domain
-from taureco.reco.flags import TELLING_ENERGY, smallest_impact
+from taureco.model.definitions import Domain
+from taureco.model.domain_flags import TELLING_ENERGY, smallest_impact
 from taureco.training.batches import Batch
 from taureco.training.config import Config
 from taureco.training.losses import task_losses

@@ -9,11 +9,11 @@ from typing import Any
 import torch
 from pydantic import ValidationError
 
-from taureco.atomic import PathLike, atomic_output
+from taureco.core.frozen import Frozen, describe_invalid
 from taureco.errors import ModelError, first_line
-from taureco.frozen import Frozen, describe_invalid
 from taureco.model.bundled import BUNDLED
 from taureco.model.spec import Spec
+from taureco.paths.atomic import PathLike, atomic_output
 from taureco.training.config import Config
 from taureco.training.networks.calibrated import Network
 

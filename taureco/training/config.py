@@ -8,11 +8,18 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field, PositiveInt, model_validator
 
-from taureco.atomic import PathLike
+from taureco.core.frozen import Frozen, Positive
 from taureco.errors import SettingsError
-from taureco.frozen import Frozen, Positive
-from taureco.reco.definitions import GridInput, Input, ListInput, Outputs, Preselection, ScorePrior
-from taureco.reco.inputs import unknown_definitions
+from taureco.model.definitions import (
+    GridInput,
+    InputDefinition,
+    ListInput,
+    Outputs,
+    Preselection,
+    ScorePrior,
+)
+from taureco.model.features.token_lists import unknown_definitions
+from taureco.paths.atomic import PathLike
 
 Task = Literal["identity", "charge", "decay_mode", "kinematics"]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
@@ -77,7 +84,7 @@ class Config(Frozen):
         CompactConfig | ParTauConfig | LorentzNetConfig | DeepTauConfig,
         Field(discriminator="architecture"),
     ]
-    input: Input
+    input: InputDefinition
     preselection: Preselection | None = None  # for inference; training sees every jet
     score_prior: ScorePrior = Field(default_factory=ScorePrior)
     data: tuple[Source, ...] = ()

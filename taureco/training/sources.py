@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from taureco.datasets.dataset import Dataset, split_file
 from taureco.datasets.labelled import LabelledJets
-from taureco.datasets.reading import Dataset, split_file
 from taureco.errors import InputError, SettingsError
 from taureco.reco import geometry
 from taureco.training.config import Config, Source

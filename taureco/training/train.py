@@ -11,14 +11,14 @@ import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 
 from taureco._version import __version__
-from taureco.atomic import PathLike
+from taureco.core.parallel import default_threads
 from taureco.errors import DeviceError, InputError, OutputError, SettingsError
 from taureco.evaluation.working_points import measure_working_points
+from taureco.model.definitions import GridInput, ListInput
+from taureco.model.features.by_name import TOKEN_FEATURES
 from taureco.model.model import Model
 from taureco.model.spec import Spec
-from taureco.parallel import default_threads
-from taureco.reco.definitions import GridInput, ListInput
-from taureco.reco.features import TOKEN_FEATURES
+from taureco.paths.atomic import PathLike
 from taureco.training.batches import Batches
 from taureco.training.calibration import fit_temperatures, measure_domain
 from taureco.training.checkpoint import Checkpoint, Header, load_checkpoint, load_weights

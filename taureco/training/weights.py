@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from taureco.core.ragged import Array
 from taureco.datasets.labelled import LabelledJets
-from taureco.ragged import Array
 from taureco.reco import geometry
 
 _THETA_EDGES = np.radians(np.linspace(10, 170, 42))[1:-1]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from taureco.ragged import Array
+from taureco.core.ragged import Array
 from taureco.training.config import Config
 from taureco.training.networks.compact import Compact
 from taureco.training.networks.deeptau import DeepTau

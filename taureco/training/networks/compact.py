@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import relu, softplus
 
-from taureco.events import PI0_MASS, PION_MASS
-from taureco.reco.definitions import ListInput
+from taureco.core.events import PI0_MASS, PION_MASS
+from taureco.model.definitions import ListInput
 from taureco.training.config import CompactConfig
 from taureco.training.networks.attention import pair_biases, self_attention
 from taureco.training.networks.layout import Layout

@@ -6,8 +6,8 @@ from itertools import pairwise
 import torch
 from torch import Tensor, nn
 
-from taureco.reco.definitions import GridInput
-from taureco.reco.grids import PARTICLE_VALUES, PER_CELL, TAU_VALUES
+from taureco.model.definitions import GridInput
+from taureco.model.features.grids import PARTICLE_VALUES, PER_CELL, TAU_VALUES
 from taureco.training.config import DeepTauConfig
 
 

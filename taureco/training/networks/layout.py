@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from taureco.ragged import Array, members, offsets_of, owners_of
+from taureco.core.ragged import Array, members, offsets_of, owners_of
 
 _HIDDEN = -1e4  # added to a logit; finite in half precision
 _BUCKET_LENGTHS = (1, 2, 4, 7, 12, 18)

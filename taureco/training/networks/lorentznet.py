@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from taureco.reco.definitions import ListInput
+from taureco.model.definitions import ListInput
 from taureco.training.config import LorentzNetConfig
 from taureco.training.networks.layout import Layout
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
-from taureco.reco.definitions import ListInput
+from taureco.model.definitions import ListInput
 from taureco.training.config import ParTauConfig
 from taureco.training.networks.attention import attend, pair_biases, self_attention
 from taureco.training.networks.layout import Layout

@@ -1,0 +1,1 @@
+"""What every layer shares: events, ragged arrays, decay modes and working points."""

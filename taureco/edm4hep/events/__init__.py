@@ -1,0 +1,1 @@
+"""From a `Chunk` to `Events`: choosing collections, loading and normalising them."""

@@ -1,0 +1,1 @@
+"""Files of any generation, and arrays, as a `Chunk`."""

@@ -1,0 +1,145 @@
+"""Events from awkward arrays: plain lists of particles, or uproot's EDM4hep branches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import awkward as ak
+import numpy as np
+import vector
+
+from taureco.core.events import GEV_PER_TESLA_MM
+from taureco.core.ragged import Array, Rows, offsets_of, owners_of
+from taureco.edm4hep import schema
+from taureco.edm4hep.catalog import Chunk, Collection
+from taureco.edm4hep.content import Content, link_columns, memory_chunk, vector_columns
+from taureco.edm4hep.events.loaders import HELIX
+from taureco.edm4hep.events.normalise import VARIANCES
+from taureco.edm4hep.relations import object_ids
+from taureco.edm4hep.source.catalog_from_branches import infer_catalog
+from taureco.edm4hep.source.generations import Columns
+from taureco.edm4hep.source.stores import rows_of
+from taureco.errors import InputError, first_line
+from taureco.reco import geometry
+
+_TRACK_FIELDS = ("d0", "z0", "d0_error", "z0_error")
+_COORDINATES = {"px", "py", "pz", "x", "y", "z", "pt", "rho", "eta", "theta", "phi"}
+_MASSES, _ENERGIES = ("mass", "m", "M", "tau"), ("energy", "E", "e", "t")
+_CODES = ("pdg", "PDG", "pdgId")
+# The member that gives a split branch's class away.
+_SIGNATURES = {
+    "goodnessOfPID": schema.PARTICLE,
+    "trackStates_begin": schema.TRACK,
+    "subdetectorEnergies_begin": schema.CLUSTER,
+    "generatorStatus": schema.MC_PARTICLE,
+    "chi2": schema.VERTEX,
+}
+
+
+def array_chunk(array: Any) -> Chunk:
+    if not isinstance(array, ak.Array) or not array.fields:
+        raise InputError("the events must be a file name, or an awkward array of records")
+    try:
+        is_plain = array.ndim == 2
+        return _particle_chunk(array) if is_plain else _branch_chunk(array)
+    except (ValueError, TypeError, KeyError) as error:
+        raise InputError(f"the array is not understood: {first_line(error)}") from error
+
+
+def _particle_chunk(particles: Any) -> Chunk:
+    offsets, flat = offsets_of(ak.to_numpy(ak.num(particles))), ak.flatten(particles)
+    events, event, present = len(particles), owners_of(offsets), set(flat.fields)
+
+    def column(*names: str) -> Array:
+        name = next((name for name in names if name in present), None)
+        if name is None:
+            raise InputError(f"the particles have no field {' or '.join(names)}; add one")
+        return np.ma.filled(ak.to_numpy(flat[name]).astype(np.float64), np.nan)
+
+    vectors = vector.array({name: column(name) for name in present & _COORDINATES})
+    momentum = np.column_stack([vectors.x, vectors.y, vectors.z])
+    mass = column(*_MASSES, *_ENERGIES)
+    if present.isdisjoint(_MASSES):
+        mass = geometry.mass(np.column_stack([momentum, mass]))
+    charge = column("charge")
+    shower = (
+        [column(f"shower_{axis}") for axis in "xyz"] if "shower_x" in present else [0 * mass] * 3
+    )
+    content = Content.of(
+        Collection.new("ReconstructedParticles", schema.PARTICLE),
+        events,
+        event,
+        PDG=column(*_CODES),
+        charge=charge,
+        mass=mass,
+        **vector_columns("momentum", momentum),
+        **vector_columns("referencePoint", np.column_stack(shower)),
+    )
+    contents = [content]
+
+    def relate(part: str, type_name: str, rows: Array, **columns: Array) -> Content:
+        related = Content.of(Collection.new(part, type_name), events, event[rows], **columns)
+        content.add_many(
+            part, rows, link_columns(object_ids(related.collection, related.parts[""].offsets))
+        )
+        contents.append(related)
+        return related
+
+    if present.intersection(_TRACK_FIELDS):
+        d0, z0, d0_error, z0_error = map(column, _TRACK_FIELDS)
+        rows, pt = np.flatnonzero((charge != 0) & np.isfinite(d0)), geometry.pt(momentum)
+        omega = column("omega") if "omega" in present else 2 * GEV_PER_TESLA_MM * charge / pt
+        helix = np.array([d0, geometry.phi(momentum), omega, z0, momentum[:, 2] / pt])[:, rows]
+        covariance = np.zeros((len(rows), 21))
+        covariance[:, VARIANCES[:2]] = np.column_stack([d0_error, z0_error])[rows] ** 2
+        states = {**dict(zip(HELIX, helix)), "covMatrix.values": covariance}
+        relate("tracks", schema.TRACK, rows).add_many("trackStates", np.arange(len(rows)), states)
+    if "cluster_energy" in present:
+        rows = np.flatnonzero(column("cluster_energy") > 0)
+        energy, share = column("cluster_energy")[rows], column("ecal_share")[rows]
+        deposits = {"": np.column_stack([share, 1 - share]).ravel()}
+        clusters = relate("clusters", schema.CLUSTER, rows, energy=energy)
+        clusters.add_many("subdetectorEnergies", np.arange(len(rows)).repeat(2), deposits)
+    return memory_chunk(events, contents)
+
+
+class _BranchStore:
+    """The result of uproot's `tree.arrays()`, with or without a `filter_name` such as "*.*"."""
+
+    def __init__(self, array: Any) -> None:
+        self.source, self.size = array, len(array)
+        self._members: dict[str, dict[str, tuple[str, ...]]] = {}
+        for field in array.fields:
+            for path in [(field, inner) for inner in array[field].fields] or [(field,)]:
+                branch, _, member = path[-1].partition("[")[0].partition(".")
+                self._members.setdefault(branch, {})[member] = path
+        self.types = {branch: self._type(members) for branch, members in self._members.items()}
+
+    @staticmethod
+    def _type(members: dict[str, Any]) -> str:
+        names = [name for member, name in _SIGNATURES.items() if member in members]
+        return f"vector<{schema.DATATYPES[names[0]].data.name}>" if names else ""
+
+    def members(self, branch: str) -> list[str]:
+        return list(self._members[branch])
+
+    def version(self, branch: str) -> int:
+        return schema.PORTABLE_SCHEMA
+
+    def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
+        paths = self._members[branch]
+        found = {
+            m: rows_of(self.source[paths[m]][start:stop], [""]) for m in members or list(paths)[:1]
+        }
+        return Rows(next(iter(found.values())).offsets, {m: rows[""] for m, rows in found.items()})
+
+    def lists(self, branch: str) -> list[Any]:
+        return self.source[branch].tolist()
+
+
+def _branch_chunk(array: Any) -> Chunk:
+    columns = Columns(_BranchStore(array))
+
+    def read(collection: str, part: str, members: Sequence[str]) -> Rows:
+        return columns.read(collection, part, members, 0, len(array))
+
+    return Chunk(len(array), infer_catalog(columns, None), read)

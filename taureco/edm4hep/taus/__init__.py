@@ -1,0 +1,1 @@
+"""Taus as EDM4hep collections and as awkward arrays."""

@@ -1,0 +1,1 @@
+"""The output file, with the input's collections copied or converted."""

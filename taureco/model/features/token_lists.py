@@ -1,0 +1,74 @@
+"""The arrays that a network reads, made from jets as its spec says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from taureco.core.ragged import Array, counts_of
+from taureco.model.definitions import GridInput, ListInput
+from taureco.model.features.by_name import JET_FEATURES, TOKEN_FEATURES, VECTORS, Feature
+from taureco.model.features.quantities import Quantities
+from taureco.reco.jet_frame import JetFrame
+from taureco.reco.jets import Jets, Role
+
+_BEAMS = np.array([[0, 0, 1, 2**0.5], [0, 0, -1, 2**0.5]], np.float32)
+
+
+@dataclass
+class NetworkInput:
+    offsets: Array
+    per_token: dict[str, Array] = field(default_factory=dict)
+    per_jet: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> Array:
+        return counts_of(self.offsets)
+
+    def padded(self, jets: Array, length: int) -> dict[str, Array]:
+        """A graph's inputs. Padding repeats a jet's first token, so that it is always finite."""
+        batch = {name: values[jets] for name, values in self.per_jet.items()}
+        if self.per_token:
+            starts = self.offsets[jets, None]
+            mask = np.arange(length) < self.offsets[jets + 1, None] - starts
+            rows = starts + np.arange(length) * mask
+            batch |= {name: values.take(rows, axis=0) for name, values in self.per_token.items()}
+            batch["mask"] = mask.astype(np.float32)
+        return batch
+
+
+def unknown_definitions(definition: ListInput | GridInput | None) -> list[str]:
+    if not isinstance(definition, ListInput):
+        return []
+    asked = (definition.features, definition.jet_features, [definition.vectors])
+    known = (TOKEN_FEATURES, JET_FEATURES, VECTORS)
+    return [name for names, table in zip(asked, known) for name in names if name not in table]
+
+
+def visible_tokens(jets: Jets, definition: ListInput) -> Jets:
+    highest_role = Role.UNUSED_TRACK if definition.unused_tracks else Role.CONSTITUENT
+    return jets.with_tokens(jets.tokens.role <= highest_role)
+
+
+def list_input(jets: Jets, frame: JetFrame, definition: ListInput) -> NetworkInput:
+    jets = visible_tokens(jets, definition).capped(definition.cap)
+    quantities = Quantities(jets, frame)
+    features = _table(TOKEN_FEATURES, definition.features, quantities)
+    vectors = VECTORS[definition.vectors](quantities).astype(np.float32, order="C")
+    offsets = jets.offsets
+    if definition.beams:
+        before = offsets[:-1].repeat(2)
+        features = np.insert(features, before, 0, axis=0)
+        vectors = np.insert(vectors, before, np.tile(_BEAMS, (len(jets), 1)), axis=0)
+        offsets = offsets + 2 * np.arange(len(offsets))
+    result = NetworkInput(offsets, {"features": features, "vectors": vectors})
+    if definition.jet_features:
+        result.per_jet["jet"] = _table(JET_FEATURES, definition.jet_features, quantities)
+    return result
+
+
+def _table(known: dict[str, Feature], names: Sequence[str], quantities: Quantities) -> Array:
+    return np.ascontiguousarray(np.array([known[name](quantities) for name in names], np.float32).T)

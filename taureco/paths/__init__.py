@@ -1,0 +1,1 @@
+"""Input arguments, and outputs that appear whole or not at all."""

@@ -1,0 +1,1 @@
+"""From event files to output files, and back."""

@@ -1,0 +1,150 @@
+import json
+
+import numpy as np
+import pytest
+from helpers import (
+    DATA,
+    EXAMPLE,
+    MIXED,
+    SAMPLES,
+    ZH,
+    load_events,
+    needs_samples,
+    prepare_examples,
+    refuse,
+    succeed,
+)
+
+pytest.importorskip("pyarrow")
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from taureco.datasets import future
+from taureco.datasets.dataset import SPLITS, Dataset
+from taureco.datasets.labelled import LabelledJets, labelled_jets
+from taureco.model.loading import load_model
+
+
+def whole(path):
+    return LabelledJets.concatenate(list(Dataset(path)))
+
+
+def test_no_event_is_in_two_splits_and_jobs_change_nothing(dataset, tmp_path):
+    events = [set(whole(dataset / f"{split}.parquet").jets.event) for split in SPLITS]
+    assert sum(map(len, events)) == len(set.union(*events)) == 40 + 32 + 30
+    assert min(map(len, events)) > 10
+    prepare_examples(tmp_path, jobs=2)
+    assert (tmp_path / "train.parquet").read_bytes() == (dataset / "train.parquet").read_bytes()
+
+
+@pytest.mark.parametrize("stored", [None, DATA / "format1.parquet"])
+def test_a_model_sees_in_a_dataset_what_it_sees_in_the_events(stored, tmp_path):
+    succeed("prepare", MIXED, "-o", tmp_path, "--validation", 0, "--test", 0, "-j", 1)
+    model = load_model("default")
+    direct = labelled_jets(load_events(MIXED, generated="auto"), model.spec.jets)
+    read = whole(stored or tmp_path / "train.parquet")
+    np.testing.assert_array_equal(read.labels.identity, direct.labels.identity)
+    found, expected = (model.predict(x.take(x.jets.lengths > 0).jets) for x in (read, direct))
+    for name, values in vars(found).items():
+        np.testing.assert_allclose(
+            values, getattr(expected, name), rtol=2e-3, atol=2e-3, err_msg=name
+        )
+
+
+@needs_samples
+@pytest.mark.parametrize("name", ["ztautau_narrow_001", "zqq_narrow_001"])
+def test_the_authors_conventions_give_their_jets_and_labels(name):
+    events = load_events(
+        SAMPLES / f"cld_fullsim/train/{name}.edm4hep.root", generated="auto", vertices="auto"
+    )
+    ours, theirs = (
+        labelled_jets(events, future.definition()),
+        whole(SAMPLES / f"future/{name}.parquet"),
+    )
+    ours = ours.take(ours.labels.paper_class >= 0)
+    assert len(ours) == len(theirs)
+    np.testing.assert_array_equal(ours.jets.owner, theirs.jets.owner)
+    np.testing.assert_array_equal(ours.jets.tokens.kind, theirs.jets.tokens.kind)
+    np.testing.assert_allclose(ours.jets.tokens.p4, theirs.jets.tokens.p4, rtol=1e-5, atol=1e-5)
+    np.testing.assert_allclose(
+        ours.jets.tokens.impact, theirs.jets.tokens.impact, rtol=1e-3, atol=1e-6
+    )
+    np.testing.assert_allclose(
+        ours.labels.gen_jet_p4, theirs.labels.gen_jet_p4, rtol=1e-4, atol=1e-4
+    )
+    np.testing.assert_array_equal(ours.labels.paper_class, theirs.labels.paper_class)
+    for column in ("decay_mode", "tau_charge", "tau_p4"):
+        np.testing.assert_allclose(
+            *(getattr(x.labels, column)[theirs.is_tau] for x in (ours, theirs)),
+            rtol=1e-4,
+            atol=1e-4,
+        )
+
+
+@pytest.mark.parametrize(
+    "p4",
+    [
+        {"rho": 5.0, "eta": 0.0, "phi": 0.0, "t": 13.0},
+        {"pt": 5.0, "eta": 0.0, "phi": 0.0, "energy": 13.0},
+        {"x": 5.0, "y": 0.0, "z": 0.0, "t": 13.0},
+    ],
+)
+def test_future_momenta_come_in_any_coordinates(p4, tmp_path):
+    row = {name: p4 if name.endswith("p4") else [-1000.0] for name in future.COLUMNS}
+    row |= {
+        "reco_cand_p4s": [p4],
+        "reco_cand_pdgs": [22],
+        "reco_cand_charges": [0.0],
+        "gen_jet_tau_decaymode": -1.0,
+        "gen_jet_tau_charge": -999,
+    }
+    pq.write_table(pa.Table.from_pylist([row]), tmp_path / "a.parquet")
+    labelled = whole(tmp_path / "a.parquet")
+    assert labelled.jets.tokens.p4.tolist() == [[5, 0, 0, 13]]
+    assert np.isnan(labelled.jets.tokens.impact).all()
+    assert not labelled.is_tau.any()
+
+
+def test_evaluate_reports_datasets_and_keeps_names_as_text(dataset, tmp_path):
+    pytest.importorskip("matplotlib")
+    model = tmp_path / "_<b>$\\x$&.onnx"
+    model.write_bytes((DATA / "format1.onnx").read_bytes())
+    samples = ["--training", dataset, "--other-signal", ZH, "--background", MIXED]
+    assert "decay-mode F1" in succeed(
+        "evaluate", dataset, "-m", model, "-m", "hps", *samples, "-o", tmp_path
+    )
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "_&lt;b&gt;$\\x$&amp;" in page
+    assert "<b>" not in page
+    assert page.count("<img") == 9
+    value, low, high = json.loads((tmp_path / "metrics.json").read_text())["models"]["hps"][
+        "f1_weighted"
+    ]
+    assert 0.2 < low < value < high <= 1
+
+
+def test_the_authors_selection_leaves_out_leptons_and_bad_samples_are_refused(tmp_path):
+    pytest.importorskip("matplotlib")
+    candidates = {}
+    for selection in ("inclusive", "authors"):
+        succeed(
+            "evaluate",
+            EXAMPLE,
+            "-m",
+            "baseline",
+            "--selection",
+            selection,
+            "-o",
+            tmp_path / selection,
+        )
+        candidates[selection] = json.loads((tmp_path / selection / "metrics.json").read_text())[
+            "models"
+        ]["baseline"]["jet_fakes"]["per_candidate"]
+    assert candidates["authors"] is None
+    assert candidates["inclusive"] is not None
+    pq.write_table(pa.table({"x": [1]}), tmp_path / "other.parquet")
+    assert "neither from taureco prepare" in refuse(
+        "evaluate", tmp_path / "other.parquet", "-o", tmp_path
+    )
+    assert "--halo 0.6" in refuse("evaluate", DATA / "format1.parquet", "-m", "hps", "-o", tmp_path)

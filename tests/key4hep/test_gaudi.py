@@ -1,0 +1,149 @@
+"""Real k4run jobs."""
+
+import shutil
+import subprocess
+
+import awkward as ak
+import numpy as np
+import pytest
+import uproot
+from helpers import EXAMPLE, MIXED, REPOSITORY, SAMPLES, ZH, assert_same_taus
+
+import taureco
+from taureco.running.read_back import read_facts
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("k4run"), reason="Gaudi and k4FWCore are not set up"
+)
+OPTIONS = REPOSITORY / "key4hep_plugin/taureco_key4hep/options.py"
+SOURCES = [MIXED, ZH]
+if SAMPLES.is_dir():
+    SOURCES = [
+        SAMPLES / f"{name}.edm4hep.root"
+        for name in ("cld_fullsim/test/ztautau_wide_011", "idea_delphes/test/zh_htautau_240")
+    ]
+
+
+def k4run(options, source, output, *more):
+    words = ["k4run", options, "--IOSvc.Input", source, "--IOSvc.Output", output, *more]
+    return subprocess.run(
+        list(map(str, words)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=600,
+    )
+
+
+def changed(tmp_path, before, algorithms):
+    """The ready options file, with more code and another list of algorithms."""
+    text = OPTIONS.read_text().replace('[TauReco("TauReco")]', algorithms)
+    (tmp_path / "job.py").write_text(text.replace("if threads > 1:", f"{before}\nif threads > 1:"))
+    return tmp_path / "job.py"
+
+
+def in_fixed_order(path, name="Taus"):
+    """Threads reorder events, and event numbers need not be unique."""
+    tree = uproot.open(path)["events"]
+    energy = tree[
+        "PandoraPFOs.energy" if "PandoraPFOs" in tree else "ReconstructedParticles.energy"
+    ].array()
+    return taureco.read(path, name)[np.argsort(ak.sum(energy, axis=1).to_numpy(), kind="stable")]
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+@pytest.mark.parametrize("source", SOURCES)
+def test_k4run_gives_the_taus_of_taureco_run(source, threads, tmp_path, out):
+    job = k4run(
+        OPTIONS,
+        source,
+        tmp_path / "k4.root",
+        "--threads",
+        threads,
+        "--TauReco.Truth",
+        "true",
+        "--TauReco.WorkingPoint",
+        "none",
+    )
+    assert job.returncode == 0, job.stdout
+    taureco.run(source, out, truth=True, working_point="none")
+    assert_same_taus(in_fixed_order(tmp_path / "k4.root"), in_fixed_order(out))
+    assert read_facts(tmp_path / "k4.root")["Taus__settings"] == read_facts(out)["Taus__settings"]
+    listing = subprocess.run(
+        ["podio-dump", tmp_path / "k4.root"], capture_output=True, text=True, check=True
+    ).stdout
+    assert "Taus " in listing
+    assert "TauID " in listing
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_cpp_algorithms_feed_it_and_see_its_taus(threads, tmp_path, out):
+    algorithms = """[
+        CollectionMerger("Leptons", InputCollections=["Muon", "Electron"],
+                         OutputCollection="Leptons"),
+        TauReco("A", Exclude=["Leptons"]),
+        TauReco("B", Model="hps", Output="HpsTaus", Jets="Jet"),
+        CollectionMerger("Later", InputCollections=["Taus"], OutputCollection="Seen"),
+    ]"""
+    job = k4run(
+        changed(tmp_path, "from Configurables import CollectionMerger", algorithms),
+        ZH,
+        out,
+        "--threads",
+        threads,
+    )
+    assert job.returncode == 0, job.stdout
+    assert (
+        ak.num(uproot.open(out)["events/Seen_objIdx.index"].array()).tolist()
+        == ak.num(taureco.read(out)).tolist()
+    )
+    for name, options in (
+        ("Taus", {"exclude": ["Muon", "Electron"]}),
+        ("HpsTaus", {"model": "hps", "jets": "Jet"}),
+    ):
+        taureco.run(ZH, tmp_path / f"{name}.root", **options)
+        assert_same_taus(in_fixed_order(out, name), in_fixed_order(tmp_path / f"{name}.root"))
+
+
+def test_a_subclass_that_fails_keeps_the_events_already_done(tmp_path, out):
+    subclass = """
+from taureco_key4hep.gaudi import TauAlgorithm
+class Tired(TauAlgorithm):
+    def execute(self, event):
+        assert self.finder.summary.events < 5, "enough"
+        super().execute(event)
+class Mine(TauReco):
+    Algorithm = Tired
+"""
+    job = k4run(changed(tmp_path, subclass, '[Mine("Mine")]'), EXAMPLE, out)
+    assert job.returncode != 0
+    assert "enough" in job.stdout
+    assert_same_taus(taureco.read(out), taureco.Reconstructor().reconstruct(EXAMPLE)[:5])
+
+
+@pytest.mark.parametrize(
+    ("before", "algorithms", "cause"),
+    [
+        ("", '[TauReco(Particles="PFOs")]', "give Particles one of: PandoraPFOs"),
+        (
+            'IOSvc("IOSvc").CollectionNames = ["PandoraPFOs", "PandoraClusters"]',
+            "[TauReco()]",
+            "tracks that the input lacks",
+        ),
+    ],
+)
+def test_a_missing_or_unread_collection_is_a_clear_failure(
+    before, algorithms, cause, tmp_path, out
+):
+    job = k4run(changed(tmp_path, before, algorithms), EXAMPLE, out)
+    assert job.returncode != 0
+    assert cause in job.stdout
+
+
+def test_the_k4run_example(out):
+    job = k4run(REPOSITORY / "examples/k4run_options.py", ZH, out)
+    assert job.returncode == 0, job.stdout
+    assert_same_taus(
+        taureco.read(out),
+        taureco.Reconstructor(working_point="medium", exclude="Muon").reconstruct(ZH),
+    )
