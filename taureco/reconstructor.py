@@ -1,136 +1,131 @@
-"""The one reconstruction path, which files, arrays, podio frames and Gaudi all take."""
+"""`Reconstructor`: taus from events, in memory."""
 
-import json
-import os
 import warnings
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import awkward as ak
-import numpy as np
 
-from taureco._version import __version__
+from taureco.core.advice import advising, keyword_spellings
 from taureco.core.events import Events
-from taureco.core.parallel import default_threads, ordered_map
-from taureco.edm4hep.catalog import Catalog, Chunk
-from taureco.edm4hep.content import Content, memory_chunk
-from taureco.edm4hep.events.collection_names import CollectionNames
-from taureco.edm4hep.events.gather import gather
-from taureco.edm4hep.metadata import Parameters
+from taureco.core.parallel import ordered_map
+from taureco.core.working_points import DEFAULT_WORKING_POINT
+from taureco.edm4hep.catalog import Chunk
+from taureco.edm4hep.events.collection_names import AUTOMATIC
 from taureco.edm4hep.source.arrays import array_chunk
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.taus.arrays import tau_array
-from taureco.edm4hep.taus.collections import OutputNames, tau_collections
 from taureco.errors import TaurecoWarning
-from taureco.model.domain_flags import Flag, domain_flags
-from taureco.model.loading import load_model
-from taureco.reco.candidates import build_jets
-from taureco.reco.jet_frame import JetFrame
-from taureco.reco.taus import parameter_names, select_taus
-from taureco.settings import Settings
+from taureco.paths.atomic import PathLike
+from taureco.paths.expansion import expand_inputs
+from taureco.pipeline import Pipeline, Recipe
+from taureco.settings import BeamSpotLike, Names, Settings
 from taureco.summary import Summary
 
 _EVENTS_PER_CHUNK = 2000
+_KEYWORDS = keyword_spellings(Settings.model_fields)
 
 
 class Reconstructor:
-    """Holds a loaded model; safe to share between threads. The options are those of `Settings`."""
+    """Holds a loaded model, and finds taus with it.
 
-    def __init__(self, model: str | os.PathLike[str] = "default", **options: Any) -> None:
-        self.settings = settings = Settings.checked({"model": model, **options})
-        self.model = load_model(settings.model, settings.device)
-        self.names = OutputNames(settings.name, settings.truth)
-        self.threads = settings.threads or default_threads()
-        spec = self.model.spec
-        self._definition = spec.jets
-        if settings.beam_spot:
-            self._definition = spec.jets.model_copy(update={"beam_spots": (settings.beam_spot,)})
-        self._thresholds = {
-            str(name): point.threshold for name, point in spec.working_points.items()
-        }
-        self._inputs = settings.inputs.for_jets(spec.jets)
+    It is safe to share between threads. It can be pickled, for `multiprocessing`, Dask or coffea:
+    the receiver loads the model again, and checks that it is the same one.
 
-    def reconstruct(self, events: Any) -> Any:
-        """Taus, as an awkward array of type `events * var * tau`.
+    Args:
+        model: An ONNX file from `taureco export`, or `"default"`, `"hps"` or `"baseline"`.
+        working_point: The cut on the score, such as `"loose"`, `"medium"` or `"tight"`.
+            `"none"` keeps every jet.
+        device: `"auto"`, `"cpu"`, `"cuda"` or `"cuda:N"`.
+        threads: By default `OMP_NUM_THREADS`, or else the cores that the process may use.
+        name: The name of the tau collection in files and frames.
+        particles: The input's particle collection, which may be a subset.
+        tracks: Take the particles' tracks, by index, from this collection.
+        vertices: Take the primary vertex from this collection (`"auto"` finds it), instead of
+            fitting one.
+        jets: Use the jets of this collection as the candidates, instead of clustering.
+        exclude: Remove the particles of these collections before clustering.
+        beam_spot: The prior of the vertex fit in mm: three sizes, then optionally the centre.
+        truth: Add the true decay mode, charge and visible momentum of each tau.
+        mc_particles: The generator particle collection, for `truth`.
 
-        `events` is the name of an EDM4hep file, uproot's arrays of one, or lists of particles.
-        """
+    Raises:
+        TaurecoError: An option is wrong, or the model or the device cannot be used.
+
+    Examples:
+        >>> import pickle, taureco
+        >>> reconstructor = taureco.Reconstructor(working_point="medium", exclude=["Muon"])
+        >>> pickle.loads(pickle.dumps(reconstructor)).settings.exclude
+        ('Muon',)
+    """
+
+    def __init__(
+        self,
+        model: PathLike = "default",
+        *,
+        working_point: str = DEFAULT_WORKING_POINT,
+        device: str = "auto",
+        threads: int | None = None,
+        name: str = "Taus",
+        particles: str = AUTOMATIC,
+        tracks: str | None = None,
+        vertices: str | None = None,
+        jets: str | None = None,
+        exclude: Names = (),
+        beam_spot: BeamSpotLike | None = None,
+        truth: bool = False,
+        mc_particles: str = AUTOMATIC,
+    ) -> None:
+        with advising(_KEYWORDS):
+            self._pipeline = Pipeline(Settings.from_arguments(locals()))
+
+    @property
+    def settings(self) -> Settings:
+        """The options that it was made with."""
+        return self._pipeline.settings
+
+    @property
+    def threads(self) -> int:
+        """The number of threads that it works with."""
+        return self._pipeline.threads
+
+    def reconstruct(self, events: PathLike | Iterable[PathLike] | ak.Array) -> ak.Array:
+        """Find the taus of some events."""
         total, arrays = Summary(), []
-        for size, contents, summary in self._results(events):
-            arrays.append(self.as_array(size, contents))
-            total.add(summary)
+        with advising(_KEYWORDS):
+            for taus, summary in self._results(events):
+                arrays.append(taus)
+                total.add(summary)
         if total.is_suspicious:
             warnings.warn("; ".join(total.notes()), TaurecoWarning, 2)
         return arrays[0] if len(arrays) == 1 else ak.concatenate(arrays)
 
-    def _results(self, events: Any) -> Iterator[tuple[int, list[Content], Summary]]:
-        def work(chunk: Chunk) -> tuple[int, list[Content], Summary]:
-            return chunk.size, *self.process(chunk, self.inputs(chunk.catalog))
+    def _results(self, events: object) -> Iterator[tuple[ak.Array, Summary]]:
+        pipeline = self._pipeline
+
+        def work(chunk: Chunk) -> tuple[ak.Array, Summary]:
+            contents, summary = pipeline.process(chunk, pipeline.inputs(chunk.catalog))
+            return pipeline.as_array(chunk.size, contents), summary
 
         if isinstance(events, Events):
-            yield events.size, *self.process_events(events)
-        elif isinstance(events, str | os.PathLike):
-            with EventFile(events) as file, file.naming():
-                ranges = file.ranges(self.inputs(file.catalog).particles, 0, file.size)
-                yield from ordered_map(
-                    work, (file.chunk(*entries) for entries in ranges), self.threads
-                )
-        elif isinstance(events, ak.Array) and len(events) > _EVENTS_PER_CHUNK:
-            starts = range(0, len(events), _EVENTS_PER_CHUNK)
+            contents, summary = pipeline.process_events(events)
+            yield pipeline.as_array(events.size, contents), summary
+        elif isinstance(events, ak.Array):
+            starts = range(0, len(events) or 1, _EVENTS_PER_CHUNK)
             chunks = (array_chunk(events[start : start + _EVENTS_PER_CHUNK]) for start in starts)
-            yield from ordered_map(work, chunks, self.threads)
+            yield from ordered_map(work, chunks, min(pipeline.threads, len(starts)))
         else:
-            yield work(array_chunk(events))
+            for path in expand_inputs(events):  # type: ignore[arg-type]
+                with EventFile(path) as file, file.naming():
+                    ranges = file.ranges(pipeline.inputs(file.catalog).particles, 0, file.size)
+                    chunks = (file.chunk(*entries) for entries in ranges)
+                    yield from ordered_map(work, chunks, min(pipeline.threads, len(ranges)))
 
-    def inputs(self, catalog: Catalog) -> CollectionNames:
-        """The collections to read from a source with this catalog."""
-        return self._inputs.resolved(catalog)
+    def __getstate__(self) -> Recipe:
+        return self._pipeline.recipe
 
-    def process(self, chunk: Chunk, inputs: CollectionNames) -> tuple[list[Content], Summary]:
-        return self.process_events(gather(chunk, inputs), chunk.catalog[inputs.particles].schema)
+    def __setstate__(self, recipe: Recipe) -> None:
+        self._pipeline = recipe.build()
 
-    def process_events(self, events: Events, stamp: int = 0) -> tuple[list[Content], Summary]:
-        jets = build_jets(events, self._definition)
-        frame = JetFrame.of(jets)
-        predictions = self.model.predict(jets, frame)
-        flags = domain_flags(jets, frame, self.model.spec.domain)
-        is_sound = predictions.is_finite()
-        if not is_sound.all():
-            events.oddities["jets on which the model gave no finite result (left out)"] = int(
-                (~is_sound).sum()
-            )
-            predictions.score[~is_sound] = np.nan
-        taus = select_taus(
-            events, jets, predictions, flags, self._thresholds, self.settings.working_point
-        )
-        summary = Summary(
-            events.size,
-            len(jets),
-            Counter(taus.predictions.decay_mode.tolist()),
-            oddities=+events.oddities,
-        )
-        if flags.any():
-            summary.outside_domain = +Counter(
-                {f: int(np.count_nonzero(flags & f.value)) for f in Flag}
-            )
-        summary.model, summary.device = self.model.spec.name, self.model.device
-        return tau_collections(events, taus, self.names, stamp), summary
-
-    def as_array(self, events: int, contents: list[Content]) -> Any:
-        return tau_array(
-            memory_chunk(events, contents), self.names, parameter_names(self.names.with_truth)
-        )
-
-    def metadata(self) -> Parameters:
-        """What goes into the output's metadata frame."""
-        spec, parameters = self.model.spec, self.names.particle_id_meta()
-        facts = {
-            "taureco_version": __version__,
-            "model_name": spec.name,
-            "model_sha256": self.model.digest,
-            "settings": self.settings.recorded(),
-            "sources": json.dumps(spec.sources()),
-        }
-        parameters["String"] |= {f"{self.names.taus}__{key}": [text] for key, text in facts.items()}
-        return parameters
+    def __getattr__(self, name: str) -> Any:
+        """For the modules that do not take a `Pipeline` yet."""
+        return getattr(self._pipeline, name)

@@ -1,9 +1,10 @@
 """The options that the command line, the Python API and Gaudi share."""
 
 import os
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from taureco.core.frozen import Frozen
 from taureco.core.working_points import (
@@ -12,10 +13,16 @@ from taureco.core.working_points import (
     WORKING_POINT_HELP,
 )
 from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
+from taureco.model.bundled import NAMED_MODELS
 from taureco.reco.jet_definition import BeamSpot
+
+Names = str | Sequence[str]
+BeamSpotLike = str | Sequence[float] | BeamSpot
 
 
 class Settings(Frozen):
+    """The checked options of a [`Reconstructor`][taureco.Reconstructor], under the same names."""
+
     model: str = Field("default", description="An ONNX file, or default, hps or baseline")
     working_point: str = Field(DEFAULT_WORKING_POINT, description=WORKING_POINT_HELP)
     device: str = Field("auto", description="auto, cpu or cuda[:N]")
@@ -30,9 +37,14 @@ class Settings(Frozen):
     truth: bool = Field(False, description="Add links to generator taus, and their properties")
     mc_particles: str = Field(AUTOMATIC, description="Generator particle collection")
 
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, object]) -> "Settings":
+        """Pick the settings out of all the arguments of a function."""
+        return cls.checked({name: arguments[name] for name in cls.model_fields})
+
     @field_validator("model", mode="before")
     @classmethod
-    def _path_as_text(cls, value: Any) -> Any:
+    def _path_as_text(cls, value: object) -> object:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
     @field_validator("working_point")
@@ -44,12 +56,19 @@ class Settings(Frozen):
 
     @field_validator("exclude", mode="before")
     @classmethod
-    def _one_or_many(cls, value: Any) -> Any:
+    def _one_or_many(cls, value: object) -> object:
         return (value,) if isinstance(value, str) else value
+
+    @field_validator("particles", "tracks", "vertices", "jets", "mc_particles")
+    @classmethod
+    def _is_not_empty(cls, value: str | None) -> str | None:
+        if value == "":
+            raise ValueError("is empty; name a collection")
+        return value
 
     @field_validator("beam_spot", mode="before")
     @classmethod
-    def _from_numbers(cls, value: Any) -> Any:
+    def _from_numbers(cls, value: object) -> object:
         numbers = value.split(",") if isinstance(value, str) else value
         if not isinstance(numbers, list | tuple):
             return value
@@ -76,11 +95,28 @@ class Settings(Frozen):
             raise ValueError("use auto, cpu, cuda or cuda:N")
         return value
 
+    @model_validator(mode="after")
+    def _uses_every_option(self) -> "Settings":
+        if self.mc_particles != AUTOMATIC and not self.truth:
+            raise ValueError("--mc-particles has no effect alone; add --truth")
+        return self
+
+    def with_absolute_model(self) -> "Settings":
+        """For another process, which may have another working directory."""
+        if self.model in NAMED_MODELS:
+            return self
+        return self.model_copy(update={"model": str(Path(self.model).absolute())})
+
     @property
     def inputs(self) -> CollectionNames:
         generated = self.mc_particles if self.truth else None
         return CollectionNames(
-            self.particles, self.tracks, self.vertices, self.jets, self.exclude, generated
+            particles=self.particles,
+            tracks=self.tracks,
+            vertices=self.vertices,
+            jets=self.jets,
+            exclude=self.exclude,
+            generated=generated,
         )
 
     def recorded(self) -> str:

@@ -1,7 +1,7 @@
 """The base of specs and settings: immutable, and strict about unknown keys."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -15,7 +15,7 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @classmethod
-    def checked(cls: type[T], values: Mapping[str, Any], origin: str = "") -> T:
+    def checked(cls: type[T], values: Mapping[str, object], origin: str = "") -> T:
         """Validate what a user typed, failing in one line."""
         try:
             return cls.model_validate(values)

@@ -66,7 +66,7 @@ def run_many(
     )
     threads = settings.threads or (1 if scheduler else max(default_threads() // jobs, 1))
     settings = settings.model_copy(update={"model": model, "threads": threads})
-    digest = Reconstructor(**settings.model_dump() | {"device": "cpu"}).model.digest
+    digest = Reconstructor(settings.model, device="cpu").model.digest
     paths = [path if is_url(path) else str(Path(path).absolute()) for path in expand_inputs(inputs)]
     tasks = list(_outputs(paths, Path(folder).absolute(), file_format).items())
     Path(folder).mkdir(parents=True, exist_ok=True)

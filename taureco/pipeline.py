@@ -1,0 +1,121 @@
+"""The one path from events to taus, which files, arrays, podio frames and Gaudi all take."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+
+import awkward as ak
+import numpy as np
+
+from taureco._version import __version__
+from taureco.core.events import Events
+from taureco.core.parallel import default_threads
+from taureco.edm4hep.catalog import Catalog, Chunk
+from taureco.edm4hep.content import Content, memory_chunk
+from taureco.edm4hep.events.collection_names import CollectionNames
+from taureco.edm4hep.events.gather import gather
+from taureco.edm4hep.metadata import Parameters
+from taureco.edm4hep.taus.arrays import tau_array
+from taureco.edm4hep.taus.collections import OutputNames, tau_collections
+from taureco.errors import ModelError
+from taureco.model.domain_flags import Flag, domain_flags
+from taureco.model.loading import load_model
+from taureco.reco.candidates import build_jets
+from taureco.reco.jet_frame import JetFrame
+from taureco.reco.taus import parameter_names, select_taus
+from taureco.settings import Settings
+from taureco.summary import Summary
+
+Processed = tuple[list[Content], Summary]  # the tau collections, and what was counted
+
+
+class Pipeline:
+    """A loaded model with its settings. It is safe to share between threads."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.model = load_model(settings.model, settings.device)
+        self.recipe = Recipe(settings.with_absolute_model(), self.model.digest)
+        self.names = OutputNames(settings.name, settings.truth)
+        self.threads = settings.threads or default_threads()
+        spec = self.model.spec
+        self._definition = spec.jets
+        if settings.beam_spot:
+            self._definition = spec.jets.model_copy(update={"beam_spots": (settings.beam_spot,)})
+        self._thresholds = {
+            str(name): point.threshold for name, point in spec.working_points.items()
+        }
+        self._inputs = settings.inputs.for_jets(spec.jets)
+
+    def inputs(self, catalog: Catalog) -> CollectionNames:
+        """The collections to read from a source with this catalog."""
+        return self._inputs.resolved(catalog)
+
+    def process(self, chunk: Chunk, inputs: CollectionNames) -> Processed:
+        return self.process_events(gather(chunk, inputs), chunk.catalog[inputs.particles].schema)
+
+    def process_events(self, events: Events, stamp: int = 0) -> Processed:
+        """`stamp` is the schema version of the input's particles."""
+        jets = build_jets(events, self._definition)
+        frame = JetFrame.of(jets)
+        predictions = self.model.predict(jets, frame)
+        flags = domain_flags(jets, frame, self.model.spec.domain)
+        is_sound = predictions.is_finite()
+        if not is_sound.all():
+            events.oddities["jets on which the model gave no finite result (left out)"] = int(
+                (~is_sound).sum()
+            )
+            predictions.score[~is_sound] = np.nan
+        taus = select_taus(
+            events, jets, predictions, flags, self._thresholds, self.settings.working_point
+        )
+        contents = tau_collections(events, taus, self.names, stamp)
+
+        summary = Summary(
+            events=events.size,
+            jets=len(jets),
+            taus_by_mode=Counter(taus.predictions.decay_mode.tolist()),
+            oddities=+events.oddities,
+            model=self.model.spec.name,
+            device=self.model.device,
+        )
+        if flags.any():
+            summary.outside_domain = +Counter(
+                {flag: int(np.count_nonzero(flags & flag.value)) for flag in Flag}
+            )
+        return contents, summary
+
+    def as_array(self, events: int, contents: list[Content]) -> ak.Array:
+        return tau_array(
+            memory_chunk(events, contents), self.names, parameter_names(self.names.with_truth)
+        )
+
+    def metadata(self) -> Parameters:
+        """What goes into the output's metadata frame."""
+        spec, parameters = self.model.spec, self.names.particle_id_meta()
+        facts = {
+            "taureco_version": __version__,
+            "model_name": spec.name,
+            "model_sha256": self.model.digest,
+            "settings": self.settings.recorded(),
+            "sources": json.dumps(spec.sources()),
+        }
+        parameters["String"] |= {f"{self.names.taus}__{key}": [text] for key, text in facts.items()}
+        return parameters
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What another process needs to build the same pipeline. onnxruntime cannot be pickled."""
+
+    settings: Settings
+    model_digest: str
+
+    def build(self) -> Pipeline:
+        pipeline = Pipeline(self.settings)
+        if pipeline.model.digest != self.model_digest:
+            raise ModelError(
+                f"{self.settings.model}: is not the model that this job started with; "
+                "use the same taureco and the same model file everywhere"
+            )
+        return pipeline
