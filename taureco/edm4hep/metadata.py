@@ -9,11 +9,11 @@ import numpy as np
 from taureco.core.ragged import Rows
 from taureco.edm4hep.catalog import Catalog, Collection
 from taureco.edm4hep.schema import struct
-from taureco.edm4hep.source.stores import NTupleStore, Store, TreeStore
-from taureco.rootio.baskets import entry_bytes
+from taureco.edm4hep.source.stores import FileStore, NTupleStore, TreeStore
+from taureco.rootio.binary import FRAME_BYTES
 from taureco.rootio.classes import vector_of
 from taureco.rootio.tree import Tree
-from taureco.rootio.values import FRAME_BYTES, decode_all
+from taureco.rootio.values import decode_all
 
 TYPE_INFO, ID_TABLE, MODEL_VERSION = "___CollectionTypeInfo", "___idTable", "___Version"
 PARAMETER_TYPES = {"Int": "int", "Float": "float", "Double": "double", "String": "string"}
@@ -58,7 +58,7 @@ class FileMetadata:
     definitions: list[tuple[str, str]] = field(default_factory=list)
 
 
-def read_metadata(store: Store) -> FileMetadata:
+def read_metadata(store: FileStore) -> FileMetadata:
     if isinstance(store, NTupleStore):
         return _read_ntuple(store)
     assert isinstance(store, TreeStore)
@@ -87,7 +87,7 @@ def read_id_table(store: TreeStore, branch: str) -> dict[int, str]:
 
 
 def _body(store: TreeStore, branch: str, member: str) -> bytes:
-    return entry_bytes(store.children(branch)[member], 0, 1)[0][FRAME_BYTES:].tobytes()
+    return store.children(branch)[member].entries(0, 1)[0][FRAME_BYTES:].tobytes()
 
 
 def _strings(store: TreeStore, branch: str, member: str) -> list[str]:
@@ -96,7 +96,7 @@ def _strings(store: TreeStore, branch: str, member: str) -> list[str]:
 
 def _version(store: TreeStore, branch: str) -> Version:
     parts = store.children(branch).values()
-    return tuple(entry_bytes(part, 0, 1)[0].view(">u2").item() for part in parts)
+    return tuple(part.entries(0, 1)[0].view(">u2").item() for part in parts)
 
 
 def _read_catalog(store: TreeStore, category: str) -> Catalog:
@@ -170,7 +170,7 @@ def no_parameters() -> Parameters:
     return {kind: {} for kind in PARAMETER_TYPES}
 
 
-def read_parameters(store: Store) -> list[Parameters]:
+def read_parameters(store: FileStore) -> list[Parameters]:
     entries = [no_parameters() for _ in range(store.size)]
     for kind in PARAMETER_TYPES:
         keys, values = store.lists(f"GP{kind}Keys"), store.lists(f"GP{kind}Values")

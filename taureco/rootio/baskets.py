@@ -1,71 +1,86 @@
-"""The stored bytes of a range of a branch's entries."""
+"""A TBasket is a record with some entries of a branch: their data, then where each starts."""
 
 import struct
-from typing import Any
+import zlib
+from typing import NamedTuple
 
 import numpy as np
-import uproot
-from uproot.compression import decompress
 
-from taureco.core.ragged import Array, counts_of, offsets_of
+from taureco.core.ragged import Array
+from taureco.rootio.binary import i32
+from taureco.rootio.compression import payload_of
+from taureco.rootio.damage import damaged
+from taureco.rootio.keys import KeyHead
 
-VECTOR_HEADER_BYTES = 10
-
-uproot.ZLIB.library = "deflate"  # half as fast again as zlib, which bounds the speed of reading
-
-
-def basket_edges(branch: Any) -> Array:
-    """The first entry of each basket, then the number of entries."""
-    edges = branch.member("fBasketEntry")[: branch.member("fWriteBasket") + 1]
-    # The rest is embedded in the tree's record. uproot's own list is slow to build.
-    return edges if edges[-1] == branch.num_entries else np.array(branch.entry_offsets)
+_HEADER = struct.Struct(">h4iB")
+HEADER_BYTES = _HEADER.size
+_VERSION = 3
+_CHECKSUM_MARK = " crc32="
+_CHECKSUM_DIGITS = 8
 
 
-def entry_bytes(branch: Any, start: int, stop: int) -> tuple[Array, Array]:
-    """Entries `start` to `stop` of an uproot branch: their bytes, and where each begins."""
-    edges = basket_edges(branch)
-    pieces, sizes = [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
-    for number in range(edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)):
-        data, starts = _basket(branch, number, edges[number + 1] - edges[number])
-        starts = starts[max(start - edges[number], 0) : stop - edges[number] + 1]
-        pieces.append(data[starts[0] : starts[-1]])
-        sizes.append(counts_of(starts))
-    data, offsets = np.concatenate(pieces), offsets_of(np.concatenate(sizes))
-    if len(offsets) != stop - start + 1 or offsets[-1] != len(data):
-        raise ValueError(f"the baskets of {branch.name} do not match its entries")
-    return data, offsets
+class BasketHeader(NamedTuple):
+    """The end of a basket's key."""
+
+    fVersion: int
+    fBufferSize: int
+    fNevBufSize: int  # the length of the table of starts, or without one the size of an entry
+    fNevBuf: int  # entries
+    fLast: int  # where the data ends, counted from the start of the key
+    flag: int = 0
 
 
-def _basket(branch: Any, number: int, entries: int) -> tuple[Array, Array]:
+def checked_title(title: str, payload: bytes) -> str:
+    """ROOT has no checksum for a basket that is too small to shrink, so its title holds one."""
+    return f"{title}{_CHECKSUM_MARK}{zlib.crc32(payload):0{_CHECKSUM_DIGITS}x}"
+
+
+def encode_basket(
+    data: bytes, starts: Array, key_length: int, has_table: bool
+) -> tuple[bytes, bytes]:
+    """The header and the payload of a basket whose entry `i` is `data[starts[i]:starts[i + 1]]`."""
+    entries = len(starts) - 1
+    payload = data
+    if has_table:
+        table = (starts + key_length).astype(">i4")
+        table[-1] = 0
+        payload += i32(len(table)) + table.tobytes()
+    header = BasketHeader(
+        fVersion=_VERSION,
+        fBufferSize=key_length + len(payload),
+        fNevBufSize=entries + 1 if has_table else len(data) // entries,
+        fNevBuf=entries,
+        fLast=key_length + len(data),
+    )
+    return _HEADER.pack(*header), payload
+
+
+def decode_basket(record: Array, entries: int) -> tuple[Array, Array]:
     """A basket's data and its entries' edges. Files that were merged from many have baskets so
     small that uproot's model of one costs as much as decompressing it."""
-    if number >= branch.member("fWriteBasket"):
-        embedded = branch.basket(number)
-        data, starts = embedded.data, embedded.byte_offsets
-    else:
-        position = int(branch.member("fBasketSeek")[number])
-        chunk = branch.file.source.chunk(
-            position, position + int(branch.member("fBasketBytes")[number])
-        )
-        size, _, plain_size, _, key_length = struct.unpack_from(">ihiIh", chunk.raw_data)
-        (data_end,) = struct.unpack_from(">i", chunk.raw_data, key_length - 5)
-        payload = chunk.raw_data[key_length:]
-        if size - key_length != plain_size:
-            cursor = uproot.source.cursor.Cursor(position + key_length)
-            payload = decompress(chunk, cursor, {}, size - key_length, plain_size).raw_data
-        data, table, starts = (
-            payload[: data_end - key_length],
-            payload[data_end - key_length :],
-            None,
-        )
-        if len(table):
-            starts = table[4 : 8 + 4 * entries].view(">i4") - key_length
-            starts[-1] = len(data)
-    return data, np.arange(entries + 1) * (len(data) // entries) if starts is None else starts
+    key = KeyHead.of(record)
+    payload, header_at = payload_of(record, key), key.fKeylen - HEADER_BYTES
+    header = BasketHeader._make(_HEADER.unpack_from(record.data, header_at))
+    if key.fKeylen + key.fObjlen == key.fNbytes:
+        _check_title(record[:header_at].tobytes(), payload.tobytes())
+    size = header.fLast - key.fKeylen
+    data, table = payload[:size], payload[size:]
+    if header.fNevBuf == entries > 0 and size == len(data):
+        if not len(table) and size == entries * header.fNevBufSize:
+            return data, even_starts(size, entries)
+        numbers = table[: 4 * (entries + 2)]
+        if len(numbers) == 4 * (entries + 2) and numbers.view(">i4")[0] == entries + 1:
+            starts = numbers.view(">i4")[1:] - key.fKeylen
+            starts[-1] = size
+            return data, starts
+    raise damaged("a basket does not hold the entries that its branch says")
 
 
-def header_mask(starts: Array) -> Array:
-    """Which bytes of an unsplit vector's entries are their headers, not their items."""
-    mask = np.zeros(starts[-1], bool)
-    mask[starts[:-1, None] + np.arange(VECTOR_HEADER_BYTES)] = True
-    return mask
+def even_starts(size: int, entries: int) -> Array:
+    return np.arange(entries + 1) * (size // entries)
+
+
+def _check_title(key: bytes, payload: bytes) -> None:
+    is_marked = key[:-_CHECKSUM_DIGITS].endswith(_CHECKSUM_MARK.encode())
+    if is_marked and not key.endswith(checked_title("", payload).encode()):
+        raise damaged("a basket does not match its checksum")

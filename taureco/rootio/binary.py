@@ -1,49 +1,67 @@
-"""The building blocks of ROOT's serialisation. All numbers are big-endian."""
+"""The building blocks of ROOT's serialisation (TBufferFile). All numbers are big-endian."""
 
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
-BYTE_COUNT = 0x40000000
-NEW_CLASS, KNOWN_CLASS = 0xFFFFFFFF, 0x80000000
+T = TypeVar("T")
+
+BYTE_COUNT = 0x40000000  # marks a number as the length of what follows
+FRAME_BYTES = 6  # a byte count and a class version
+NULL_POINTER = bytes(4)
+LONG_STRING = 255  # in place of a string's length, says that four bytes of length follow
+_NEW_CLASS, _KNOWN_CLASS = 0xFFFFFFFF, 0x80000000
+_MAP_OFFSET = 2  # added to positions, so that none is taken for a null pointer
+_TOBJARRAY_VERSION = 3
+
+u8, i16, u16, i32, u32, i64, f32, f64 = (struct.Struct(f">{code}").pack for code in "BhHiIqfd")
 
 
-def pack(layout: str, *values: Any) -> bytes:
-    return struct.pack(">" + layout, *values)
+def fields(**members: bytes) -> bytes:
+    """A record's members, back to back. The names are for the reader of the code."""
+    return b"".join(members.values())
 
 
 def string(text: str) -> bytes:
     data = text.encode("utf-8", "surrogateescape")
-    return (pack("B", len(data)) if len(data) < 255 else pack("BI", 255, len(data))) + data
+    return (u8(len(data)) if len(data) < LONG_STRING else u8(LONG_STRING) + u32(len(data))) + data
+
+
+def counted(body: bytes) -> bytes:
+    return u32(BYTE_COUNT | len(body)) + body
 
 
 def frame(version: int, *parts: bytes) -> bytes:
-    body = b"".join(parts)
-    return pack("IH", BYTE_COUNT | len(body) + 2, version) + body
+    """An object: its length, its class's version and its members."""
+    return counted(u16(version) + b"".join(parts))
 
 
 def tobject(bits: int = 0) -> bytes:
-    return pack("HII", 1, 0, bits)
+    return fields(version=u16(1), fUniqueID=u32(0), fBits=u32(bits))
 
 
 def named(name: str, title: str = "", bits: int = 0) -> bytes:
+    """A TNamed."""
     return frame(1, tobject(bits), string(name), string(title))
 
 
 def _class_tag(class_name: str) -> bytes:
-    return pack("I", NEW_CLASS) + class_name.encode() + b"\0"
+    return u32(_NEW_CLASS) + class_name.encode() + b"\0"
 
 
 def new_pointer(class_name: str, body: bytes) -> bytes:
     """A pointer to an object that nothing else refers to."""
-    tagged = _class_tag(class_name) + body
-    return pack("I", BYTE_COUNT | len(tagged)) + tagged
+    return counted(_class_tag(class_name) + body)
 
 
-def array_header(count: int) -> bytes:
-    """What a TObjArray's frame holds before its pointers."""
-    return tobject() + string("") + pack("ii", count, 0)
+def _array_header(count: int) -> bytes:
+    return tobject() + fields(fName=string(""), count=i32(count), fLowerBound=i32(0))
+
+
+def object_array(pointers: Sequence[bytes]) -> bytes:
+    """A TObjArray of objects that nothing else refers to."""
+    return frame(_TOBJARRAY_VERSION, _array_header(len(pointers)), *pointers)
 
 
 class Buffer(bytearray):
@@ -51,26 +69,26 @@ class Buffer(bytearray):
 
     def __init__(self, key_length: int) -> None:
         super().__init__()
-        self._origin = key_length + 2
+        self._origin = key_length + _MAP_OFFSET
         self._positions: dict[object, int] = {}
 
     @contextmanager
     def _counted(self, head: bytes) -> Iterator[None]:
         start = len(self)
-        self.extend(bytes(4) + head)
+        self.extend(u32(0) + head)
         yield
-        self[start : start + 4] = pack("I", BYTE_COUNT | len(self) - start - 4)
+        self[start : start + 4] = u32(BYTE_COUNT | len(self) - start - 4)
 
-    def frame(self, version: int) -> Any:
-        return self._counted(pack("H", version))
+    def frame(self, version: int) -> AbstractContextManager[None]:
+        return self._counted(u16(version))
 
-    def pointer(self, class_name: str, target: Any, write: Callable[[Any], None]) -> None:
+    def pointer(self, class_name: str, target: T | None, write: Callable[[T], None]) -> None:
         """Write the object at its first appearance, and its position from then on."""
         identity = (class_name, id(target))
         if target is None:
-            self.extend(bytes(4))
+            self.extend(NULL_POINTER)
         elif identity in self._positions:
-            self.extend(pack("I", self._positions[identity]))
+            self.extend(u32(self._positions[identity]))
         else:
             self._positions[identity] = len(self) + self._origin
             with self._counted(self._tag(class_name)):
@@ -79,12 +97,13 @@ class Buffer(bytearray):
     def _tag(self, class_name: str) -> bytes:
         """Spelt out only once: uproot copies the rest of the record for each name that it meets."""
         if class_name in self._positions:
-            return pack("I", KNOWN_CLASS | self._positions[class_name])
+            return u32(_KNOWN_CLASS | self._positions[class_name])
         self._positions[class_name] = len(self) + 4 + self._origin
         return _class_tag(class_name)
 
-    def array(self, class_name: str, items: Sequence[Any], write: Callable[[Any], None]) -> None:
-        with self.frame(3):
-            self.extend(array_header(len(items)))
+    def array(self, class_name: str, items: Sequence[T], write: Callable[[T], None]) -> None:
+        """A TObjArray."""
+        with self.frame(_TOBJARRAY_VERSION):
+            self.extend(_array_header(len(items)))
             for item in items:
                 self.pointer(class_name, item, write)

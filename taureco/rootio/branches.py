@@ -2,12 +2,14 @@
 
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from taureco.rootio.classes import NUMBERS, VECTOR_VERSION, Leaf, Struct, checksum, vector_of
 
-PLAIN_BITS, SPLIT_BITS = 0x500000, 0x520000
-SPLIT_VECTOR, VECTOR_MEMBER = 4, 41
+PLAIN_BITS, SPLIT_BITS = 0x500000, 0x520000  # fBits, as ROOT sets them
+SPLIT_VECTOR, VECTOR_MEMBER = 4, 41  # fType
+_UNSPLIT, _SPLIT_OBJECT = -1, -2  # fID, which for a member is its place in its class
+_FULL_SPLIT = 99
 
 
 @dataclass(eq=False)
@@ -20,11 +22,11 @@ class Branch:
     class_version: int
     parent_name: str = ""
     clones_name: str = ""
-    id: int = -1
+    id: int = _UNSPLIT
     type: int = 0
     streamer_type: int = -1
     offset: int = 0
-    split_level: int = 99
+    split_level: int = _FULL_SPLIT
     bits: int = PLAIN_BITS
     entry_offset_length: int = 1000  # zero: entries have one size, and baskets no table of them
     leaf_length: int = 1
@@ -33,16 +35,20 @@ class Branch:
     children: list["Branch"] = field(default_factory=list)
 
     # What has been written so far.
-    maximum: int = 0
-    plain_bytes: int = 0
-    basket_sizes: "array[int]" = field(default_factory=lambda: array("q"))
-    basket_positions: "array[int]" = field(default_factory=lambda: array("q"))
-    basket_entries: "array[int]" = field(default_factory=lambda: array("q", [0]))
+    maximum: int = 0  # the longest vector
+    plain_bytes: int = field(init=False, default=0)
+    basket_sizes: "array[int]" = field(init=False, default_factory=lambda: array("q"))
+    basket_positions: "array[int]" = field(init=False, default_factory=lambda: array("q"))
+    basket_entries: "array[int]" = field(init=False, default_factory=lambda: array("q", [0]))
 
     def walk(self) -> Iterator["Branch"]:
         yield self
         for child in self.children:
             yield from child.walk()
+
+    def emptied(self, children: list["Branch"]) -> "Branch":
+        """A branch like this one, with no baskets."""
+        return replace(self, children=children)
 
     def add_basket(self, position: int, size: int, entries: int) -> None:
         self.basket_positions.append(position)
@@ -66,12 +72,14 @@ def split_vector(name: str, item: Struct) -> Branch:
 
 
 def split_object(name: str, struct: Struct) -> Branch:
-    branch = Branch(name, name, name, struct.name, struct.checksum, struct.version, id=-2)
+    branch = Branch(
+        name, name, name, struct.name, struct.checksum, struct.version, id=_SPLIT_OBJECT
+    )
     branch.bits = SPLIT_BITS
     for leaf in struct.leaves():
         child = _member(leaf, struct, leaf.path, leaf.path)
         if leaf.member.type in NUMBERS:
-            child.split_level, child.entry_offset_length = 98, 0
+            child.split_level, child.entry_offset_length = _FULL_SPLIT - 1, 0
         branch.children.append(child)
     return branch
 
@@ -91,6 +99,6 @@ def _member(leaf: Leaf, parent: Struct, name: str, title: str) -> Branch:
         offset=leaf.owner_offset,
         split_level=0,
         leaf_length=max(member.length, 1),
-        leaf_item_size=NUMBERS[member.type_name][1].itemsize if member.type in NUMBERS else 0,
+        leaf_item_size=NUMBERS[member.type_name].dtype.itemsize if member.type in NUMBERS else 0,
         leaf_unsigned=member.type_name.startswith("unsigned"),
     )

@@ -1,30 +1,36 @@
-"""Descriptions of C++ classes, and the streamer infos that tell a reader about them."""
+"""Descriptions of C++ classes, with the type codes of ROOT's TVirtualStreamerInfo."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import NamedTuple
 
 import numpy as np
 
-from taureco.rootio.binary import array_header, frame, named, new_pointer, pack, string
 
-# C++ name: ROOT's type code and the stored type.
-NUMBERS: dict[str, tuple[int, np.dtype]] = {
-    "char": (1, np.dtype("i1")),
-    "unsigned char": (11, np.dtype("u1")),
-    "short": (2, np.dtype(">i2")),
-    "int": (3, np.dtype(">i4")),
-    "long": (4, np.dtype(">i8")),
-    "float": (5, np.dtype(">f4")),
-    "double": (8, np.dtype(">f8")),
-    "unsigned short": (12, np.dtype(">u2")),
-    "unsigned int": (13, np.dtype(">u4")),
-    "unsigned long": (14, np.dtype(">u8")),
-    "Long64_t": (16, np.dtype(">i8")),
-    "ULong64_t": (17, np.dtype(">u8")),
-    "bool": (18, np.dtype("?")),
+class Number(NamedTuple):
+    code: int
+    dtype: np.dtype  # as it is stored
+
+
+NUMBERS = {
+    "char": Number(1, np.dtype("i1")),
+    "unsigned char": Number(11, np.dtype("u1")),
+    "short": Number(2, np.dtype(">i2")),
+    "int": Number(3, np.dtype(">i4")),
+    "long": Number(4, np.dtype(">i8")),
+    "float": Number(5, np.dtype(">f4")),
+    "double": Number(8, np.dtype(">f8")),
+    "unsigned short": Number(12, np.dtype(">u2")),
+    "unsigned int": Number(13, np.dtype(">u4")),
+    "unsigned long": Number(14, np.dtype(">u8")),
+    "Long64_t": Number(16, np.dtype(">i8")),
+    "ULong64_t": Number(17, np.dtype(">u8")),
+    "bool": Number(18, np.dtype("?")),
 }
+FIXED_ARRAY = 20  # added to the code of its items
+_STRUCT_CODE, _CONTAINER_CODE = 62, 300
+_STRING_WORDS, _VECTOR_WORDS = 4, 3  # their sizes in memory
 VECTOR_VERSION = 6
 
 
@@ -37,6 +43,7 @@ def item_of(vector: str) -> str:
 
 
 def checksum(*texts: str) -> int:
+    """TClass::GetCheckSum, over a class's name and each member's name and type."""
     value = 0
     for byte in "".join(texts).encode():
         value = (3 * value + byte) % 2**32
@@ -56,8 +63,8 @@ class Member:
     @property
     def type_code(self) -> int:
         if self.type in NUMBERS:
-            return NUMBERS[self.type_name][0] + (20 if self.length else 0)
-        return 62 if isinstance(self.type, Struct) else 300
+            return NUMBERS[self.type_name].code + (FIXED_ARRAY if self.length else 0)
+        return _STRUCT_CODE if isinstance(self.type, Struct) else _CONTAINER_CODE
 
     @property
     def memory(self) -> np.dtype:
@@ -65,8 +72,8 @@ class Member:
         if isinstance(self.type, Struct):
             return self.type.memory
         if self.type in NUMBERS:
-            return np.dtype((NUMBERS[self.type][1], (max(self.length, 1),)))
-        return np.dtype(("u8", 4 if self.type == "string" else 3))
+            return np.dtype((NUMBERS[self.type].dtype, (max(self.length, 1),)))
+        return np.dtype(("u8", _STRING_WORDS if self.type == "string" else _VECTOR_WORDS))
 
 
 @dataclass(frozen=True)
@@ -89,10 +96,11 @@ class Struct:
 
     def leaves(self, prefix: str = "", offset: int = 0) -> Iterator["Leaf"]:
         """The members, with nested structs flattened."""
+        assert self.memory.fields is not None
         for index, member in enumerate(self.members):
             if isinstance(member.type, Struct):
-                inner = offset + cast(Any, self.memory.fields)[member.name][1]
-                yield from member.type.leaves(f"{prefix}{member.name}.", inner)
+                _, inner, *_ = self.memory.fields[member.name]
+                yield from member.type.leaves(f"{prefix}{member.name}.", offset + inner)
             else:
                 yield Leaf(prefix + member.name, member, self, index, offset)
 
@@ -106,44 +114,6 @@ class Leaf:
     owner_offset: int
 
 
-def streamer_infos(described: "str | Struct") -> dict[str, bytes]:
-    """The infos of a struct or a vector type, and of the structs inside, by class name."""
-    if isinstance(described, str):
-        element = _vector_element("This", described, 0)
-        return {described: _info(described, checksum(described), VECTOR_VERSION, [element])}
-    elements = [_element(member) for member in described.members]
-    infos = {described.name: _info(described.name, described.checksum, described.version, elements)}
-    for member in described.members:
-        if isinstance(member.type, Struct):
-            infos |= streamer_infos(member.type)
-    return infos
-
-
-def _info(name: str, class_checksum: int, version: int, elements: list[bytes]) -> bytes:
-    listed = new_pointer("TObjArray", frame(3, array_header(len(elements)), *elements))
-    body = frame(9, named(name, bits=0x10000), pack("Ii", class_checksum, version), listed)
-    return new_pointer("TStreamerInfo", body)
-
-
-def _base(name: str, code: int, size: int, type_name: str, length: int = 0) -> bytes:
-    shape = pack("9i", code, size, length, bool(length), length, 0, 0, 0, 0)
-    return frame(4, named(name), shape, string(type_name))
-
-
-def _vector_element(name: str, type_name: str, size: int) -> bytes:
-    item_code = NUMBERS.get(item_of(type_name), (61,))[0]
-    body = frame(3, _base(name, 500, size, type_name), pack("ii", 1, item_code))
-    return new_pointer("TStreamerSTL", body)
-
-
-def _element(member: Member) -> bytes:
-    name, size, type_name = member.name, member.memory.itemsize, member.type_name
-    if type_name == "string":
-        body = frame(3, _base(name, 500, size, type_name), pack("ii", 365, 365))
-        return new_pointer("TStreamerSTLstring", frame(2, body))
-    if type_name.startswith("vector<"):
-        return _vector_element(name, type_name, size)
-    kind = "TStreamerBasicType" if type_name in NUMBERS else "TStreamerObjectAny"
-    return new_pointer(
-        kind, frame(2, _base(name, member.type_code, size, type_name, member.length))
-    )
+def members_of(item: str | Struct) -> list[str]:
+    """The columns of a vector of such items. A vector of numbers has the one column ""."""
+    return [leaf.path for leaf in item.leaves()] if isinstance(item, Struct) else [""]

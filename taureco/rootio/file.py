@@ -3,62 +3,49 @@
 import os
 import time
 import uuid
-from typing import Any, BinaryIO
+from typing import BinaryIO, NamedTuple
 
-import numpy as np
-import uproot
-from uproot.compression import compress
+from taureco.rootio.binary import counted, fields, frame, i16, i32, i64, string, tobject, u8, u32
+from taureco.rootio.classes import Struct
+from taureco.rootio.compression import compress
+from taureco.rootio.keys import DIRECTORY, WIDE, key, key_length
+from taureco.rootio.stored import StoredFile, StoredObject
+from taureco.rootio.streamers import streamer_infos
 
-from taureco.core.ragged import Array
-from taureco.rootio.binary import BYTE_COUNT, pack, string, tobject
-from taureco.rootio.classes import Struct, streamer_infos
-
-DIRECTORY = 100
-SMALL_FILE_LIMIT = 2_000_000_000
-COMPRESSION = uproot.ZSTD(1)
-_FIXED_KEY_BYTES = 34
-_LIST_COUNT = slice(17, 21)
-
-
-def key_length(class_name: str, name: str, title: str) -> int:
-    return _FIXED_KEY_BYTES + len(string(class_name) + string(name) + string(title))
+SMALL_FILE_LIMIT = 2_000_000_000  # beyond it, positions take eight bytes
+COMPRESSION_SETTING = 101  # ROOT's default, for whatever is added to the file later
+_ROOT_VERSION, _LARGE_FILE = 63204, 1_000_000
+_DIRECTORY_VERSION, _FREE_LIST_VERSION, _UUID_VERSION, _TLIST_VERSION = 5, 1, 1, 5
+_DIRECTORY_BYTES = 60
+_EMPTY_LIST = frame(_TLIST_VERSION, tobject(), fields(fName=string(""), count=i32(0)))
+_LIST_COUNT_AT = len(_EMPTY_LIST) - 4
 
 
-def relocate_keys(data: bytearray, starts: Array, position: int) -> Array:
-    """Tell the keys at `starts` that `data` moves to `position`; return their records' sizes."""
+class Record(NamedTuple):
+    position: int
+    size: int
+    key: bytes
 
-    def at_every_byte(dtype: str) -> Array:
-        return np.ndarray(len(data) - np.dtype(dtype).itemsize + 1, dtype, data, strides=(1,))
 
-    is_wide = at_every_byte(">i2")[starts + 4] > 1000
-    for keys, dtype in ((starts[is_wide], ">i8"), (starts[~is_wide], ">i4")):
-        fields = at_every_byte(dtype)
-        fields[keys + 18], fields[keys + 18 + fields.itemsize] = position + keys, DIRECTORY
-    return at_every_byte(">i4")[starts]
+def _datime() -> int:
+    """Now, packed as a TDatime."""
+    now = time.localtime()
+    day = (now.tm_year - 1995) << 26 | now.tm_mon << 22 | now.tm_mday << 17
+    return day | now.tm_hour << 12 | now.tm_min << 6 | now.tm_sec
 
 
 class RootFile:
     def __init__(self, stream: BinaryIO, name: str) -> None:
         self._stream = stream
-        self._name = name
-        now = time.localtime()
-        self._date = (now[0] - 1995) << 26 | now[1] << 22 | now[2] << 17
-        self._date |= now[3] << 12 | now[4] << 6 | now[5]
-        self._uuid = pack("H", 1) + uuid.uuid4().bytes
+        self._names = ("TFile", name, "")
+        self._date = _datime()
+        self._uuid = i16(_UUID_VERSION) + uuid.uuid4().bytes
         self._listed_keys: list[bytes] = []
-        self._streamers = pack("IH", 0, 5) + tobject() + string("") + pack("i", 0)
-        self._streamer_key_length = 64
+        self._streamers = StoredObject("TList", "StreamerInfo", "", 0, _EMPTY_LIST)
         self._inherited_classes: set[str] = set()
-        self._infos: dict[str, bytes] = {}
+        self.infos: dict[str, bytes] = {}  # streamer infos, by class name
         self.end = 0
-        self.append(bytes(DIRECTORY + len(self._directory(0, 0, False))))
-
-    def append(self, data: Any) -> int:
-        """Write bytes at the end of the file, and return their position."""
-        position = self.end
-        self._stream.write(data)
-        self.end += len(data)
-        return position
+        self.reserve(DIRECTORY + len(self._directory(Record(0, 0, b""), False)))
 
     def reserve(self, size: int) -> int:
         """Leave room at the end for `write_at`, and return its position."""
@@ -75,83 +62,100 @@ class RootFile:
 
     def record(
         self,
-        class_name: str,
-        name: str,
-        title: str,
-        payload: bytes,
+        names: tuple[str, str, str],
+        plain_size: int,
+        stored: bytes,
         key_suffix: bytes = b"",
-        compressed: bool = True,
-    ) -> tuple[int, int, bytes]:
-        """Write a keyed record, and return its position, size and key."""
-        stored = bytes(compress(payload, COMPRESSION)) if compressed else payload
-        length = key_length(class_name, name, title) + len(key_suffix)
-        size = length + len(stored)
-        key = pack("ihiIhhqq", size, 1004, len(payload), self._date, length, 1, self.end, DIRECTORY)
-        key += string(class_name) + string(name) + string(title) + key_suffix
-        return self.append(key + stored), size, key
+        is_wide: bool = True,
+    ) -> Record:
+        """Append a key and a payload. `names` are the class, the name and the title."""
+        head = key(names, self.end, self._date, plain_size, len(stored), key_suffix, is_wide)
+        written = Record(self.end, len(head) + len(stored), head)
+        self._stream.write(head + stored)
+        self.end += written.size
+        return written
 
-    def add_object(self, class_name: str, name: str, title: str, payload: bytes) -> None:
-        self._listed_keys.append(self.record(class_name, name, title, payload)[2])
-
-    def copy_object(self, key: Any) -> None:
-        """Carry over a self-contained object, such as a histogram, given its uproot key."""
-        start, stop = key.fSeekKey, key.fSeekKey + key.fNbytes
-        data = bytearray(key.file.source.chunk(start, stop).raw_data)
-        relocate_keys(data, np.array([0]), self.end)
-        self.append(data)
-        self._listed_keys.append(bytes(data[: key.fKeylen]))
+    def add_object(self, stored: StoredObject) -> None:
+        """Positions inside a payload count its key, so the key keeps its length where it can."""
+        names = (stored.class_name, stored.name, stored.title)
+        is_wide = stored.key_length == key_length(*names) or self.end > SMALL_FILE_LIMIT
+        payload = stored.payload
+        written = self.record(names, len(payload), compress(payload), is_wide=is_wide)
+        self._listed_keys.append(written.key)
 
     def describe(self, described: str | Struct) -> None:
-        self._infos |= streamer_infos(described)
+        self.infos |= streamer_infos(described)
 
-    def inherit_streamers(self, source: Any) -> None:
-        """Start from the streamer list of an uproot file, for the branches copied from it."""
-        start, stop = source.fSeekInfo, source.fSeekInfo + source.fNbytesInfo
-        chunk = source.chunk(start, stop)
-        key = uproot.reading.ReadOnlyKey(
-            chunk, uproot.source.cursor.Cursor(start), {}, source, None
-        )
-        data, cursor = key.get_uncompressed_chunk_cursor()
-        self._streamers = bytes(cursor.bytes(data, key.data_uncompressed_bytes, {}))
-        self._streamer_key_length = key.fKeylen
-        self._inherited_classes = set(source.streamers)
+    def inherit_streamers(self, source: StoredFile) -> None:
+        """Start from another file's streamer list, for the branches copied from it."""
+        self._streamers = source.streamer_list()
+        self._inherited_classes = source.described_classes()
 
     def close(self) -> None:
         streamers = self._write_streamers()
-        listing = pack("i", len(self._listed_keys)) + b"".join(self._listed_keys)
-        keys = self.record("TFile", self._name, "", listing, compressed=False)
-        large = self.end > SMALL_FILE_LIMIT - 1000
-        wide = "q" if large else "i"
-        end = self.end + key_length("TFile", self._name, "") + len(pack("h" + 2 * wide, 0, 0, 0))
-        gap = pack("h" + 2 * wide, 1001 if large else 1, end, SMALL_FILE_LIMIT + large * end)
-        free = self.record("TFile", self._name, "", gap, compressed=False)
-
-        header = b"root" + pack("ii", 63204 + large * 1_000_000, DIRECTORY)
-        header += pack(2 * wide + "iii", end, free[0], free[1], 1, self._name_size)
-        header += pack("Bi" + wide + "i", 8 if large else 4, 101, *streamers) + self._uuid
+        listing = i32(len(self._listed_keys)) + b"".join(self._listed_keys)
+        keys = self.record(self._names, len(listing), listing)
+        is_large = self.end + key_length(*self._names) + len(_gap(0, True)) > SMALL_FILE_LIMIT
+        gap = _gap(self.end + key_length(*self._names) + len(_gap(0, is_large)), is_large)
+        free = self.record(self._names, len(gap), gap)
+        place = i64 if is_large else i32
+        header = fields(
+            magic=b"root",
+            fVersion=i32(_ROOT_VERSION + is_large * _LARGE_FILE),
+            fBEGIN=i32(DIRECTORY),
+            fEND=place(self.end),
+            fSeekFree=place(free.position),
+            fNbytesFree=i32(free.size),
+            nfree=i32(1),
+            fNbytesName=i32(self._name_size),
+            fUnits=u8(len(place(0))),
+            fCompress=i32(COMPRESSION_SETTING),
+            fSeekInfo=place(streamers.position),
+            fNbytesInfo=i32(streamers.size),
+            fUUID=self._uuid,
+        )
         self._stream.seek(0)
-        self._stream.write(header.ljust(DIRECTORY, b"\0") + self._directory(*keys[:2], large))
+        self._stream.write(header.ljust(DIRECTORY, b"\0") + self._directory(keys, is_large))
 
-    def _write_streamers(self) -> tuple[int, int]:
-        added = [info for name, info in self._infos.items() if name not in self._inherited_classes]
-        data = bytearray(self._streamers + b"".join(info + b"\0" for info in added))
-        data[:4] = pack("I", BYTE_COUNT | len(data) - 4)
-        data[_LIST_COUNT] = pack("i", int.from_bytes(data[_LIST_COUNT], "big") + len(added))
+    def _write_streamers(self) -> Record:
+        added = [info for name, info in self.infos.items() if name not in self._inherited_classes]
+        old = self._streamers.payload
+        count = int.from_bytes(old[_LIST_COUNT_AT : len(_EMPTY_LIST)], "big") + len(added)
+        items = old[len(_EMPTY_LIST) :] + b"".join(info + string("") for info in added)
+        payload = counted(old[4:_LIST_COUNT_AT] + i32(count) + items)
         # Positions inside an inherited list count its key, so ours must be exactly as long.
-        title = " " * (self._streamer_key_length - key_length("TList", "StreamerInfo", ""))
-        return self.record("TList", "StreamerInfo", title, bytes(data))[:2]
+        title = " " * (self._streamers.key_length - key_length("TList", "StreamerInfo", ""))
+        return self.record(("TList", "StreamerInfo", title), len(payload), compress(payload))
+
+    @property
+    def _name_and_title(self) -> bytes:
+        return b"".join(map(string, self._names[1:]))
 
     @property
     def _name_size(self) -> int:
-        return 26 + len(string("TFile")) + 2 * len(string(self._name) + string(""))
+        return key_length(*self._names, is_wide=False) + len(self._name_and_title)
 
-    def _directory(self, keys_position: int, keys_size: int, large: bool) -> bytes:
-        names = string(self._name) + string("")
-        body = pack("hIIii", 1005 if large else 5, *[self._date] * 2, keys_size, self._name_size)
-        body += pack("3q" if large else "3i", DIRECTORY, 0, keys_position) + self._uuid
-        body = names + body.ljust(60, b"\0")
-        length = self._name_size - len(names)
-        key = pack(
-            "ihiIhhii", length + len(body), 4, len(body), self._date, length, 1, DIRECTORY, 0
-        )
-        return key + string("TFile") + names + body
+    def _directory(self, keys: Record, is_large: bool) -> bytes:
+        place = i64 if is_large else i32
+        body = self._name_and_title + fields(
+            version=i16(_DIRECTORY_VERSION + is_large * WIDE),
+            fDatimeC=u32(self._date),
+            fDatimeM=u32(self._date),
+            fNbytesKeys=i32(keys.size),
+            fNbytesName=i32(self._name_size),
+            fSeekDir=place(DIRECTORY),
+            fSeekParent=place(0),
+            fSeekKeys=place(keys.position),
+            fUUID=self._uuid,
+        ).ljust(_DIRECTORY_BYTES, b"\0")
+        return key(self._names, DIRECTORY, self._date, len(body), len(body), is_wide=False) + body
+
+
+def _gap(end: int, is_large: bool) -> bytes:
+    """A TFree: the one free stretch of the file, which is all that lies beyond its end."""
+    place = i64 if is_large else i32
+    return fields(
+        version=i16(_FREE_LIST_VERSION + is_large * WIDE),
+        fFirst=place(end),
+        fLast=place(SMALL_FILE_LIMIT + is_large * end),
+    )

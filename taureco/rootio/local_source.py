@@ -3,27 +3,33 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from queue import Queue
 
-import uproot
+from uproot.source.chunk import Chunk, Source
+from uproot.source.futures import TrivialFuture
 
 
-class LocalSource(uproot.source.chunk.Source):
+class LocalSource(Source):
     """Positional reads: safe in threads and, unlike a memory map, when the file fails midway."""
 
-    def __init__(self, file_path: str, **_: Any) -> None:
+    def __init__(self, file_path: str, **_: object) -> None:
         super().__init__()
-        self._file_path = file_path
         self._stream = Path(file_path).open("rb", buffering=0)  # noqa: SIM115
-        self._num_bytes = os.fstat(self._stream.fileno()).st_size
+        self._size = os.fstat(self._stream.fileno()).st_size
 
-    def chunk(self, start: int, stop: int) -> Any:
-        data = os.pread(self._stream.fileno(), min(stop, self._num_bytes) - start, start)
-        return uproot.source.chunk.Chunk(
-            self, start, stop, uproot.source.futures.TrivialFuture(data)
-        )
+    @property
+    def file_path(self) -> str:
+        return str(self._stream.name)
 
-    def chunks(self, ranges: Sequence[tuple[int, int]], notifications: Any) -> list[Any]:
+    @property
+    def num_bytes(self) -> int:
+        return self._size
+
+    def chunk(self, start: int, stop: int) -> Chunk:
+        data = os.pread(self._stream.fileno(), min(stop, self._size) - start, start)
+        return Chunk(self, start, stop, TrivialFuture(data))
+
+    def chunks(self, ranges: Sequence[tuple[int, int]], notifications: Queue[Chunk]) -> list[Chunk]:
         chunks = [self.chunk(start, stop) for start, stop in ranges]
         for chunk in chunks:
             notifications.put(chunk)
@@ -33,7 +39,7 @@ class LocalSource(uproot.source.chunk.Source):
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stream.close()
+        self.close()
 
     def close(self) -> None:
         self._stream.close()

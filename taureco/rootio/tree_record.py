@@ -1,19 +1,63 @@
-"""The TTree record: the tree, its branches and their leaves."""
+"""The TTree record: the tree, its branches and their leaves.
+
+A member that is not about the data has the value that ROOT gives a new tree.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from taureco.rootio.binary import Buffer, frame, named, pack, string
+from taureco.rootio.binary import (
+    NULL_POINTER,
+    Buffer,
+    f32,
+    f64,
+    fields,
+    frame,
+    i16,
+    i32,
+    i64,
+    named,
+    object_array,
+    string,
+    u8,
+    u32,
+)
 from taureco.rootio.branches import SPLIT_VECTOR, Branch
+from taureco.rootio.file import COMPRESSION_SETTING
 
-IO_FEATURES = bytes.fromhex("40000007 0000 1aa12f10 00")
-FILL_STYLE = frame(2, pack("hh", 0, 1001))
+_TTREE_VERSION, _TBRANCH_VERSION, _TBRANCH_ELEMENT_VERSION = 20, 13, 10
+_TLEAF_VERSION, _TLEAF_ELEMENT_VERSION, _STYLE_VERSION = 2, 1, 2
+_MUST_CLEANUP = 8
+_FEWEST_BASKET_SLOTS = 10
+_NO_ARRAY, _AN_ARRAY = u8(0), u8(1)
+_IO_FEATURES = frame(0, fields(checksum=u32(0x1AA12F10), fIOBits=u8(0)))
+_LINE = frame(_STYLE_VERSION, fields(fLineColor=i16(602), fLineStyle=i16(1), fLineWidth=i16(1)))
+_FILL = frame(_STYLE_VERSION, fields(fFillColor=i16(0), fFillStyle=i16(1001)))
+_MARKER = frame(
+    _STYLE_VERSION, fields(fMarkerColor=i16(1), fMarkerStyle=i16(1), fMarkerSize=f32(1))
+)
+_NO_BASKETS = object_array([])
+_TREE_END = fields(
+    fAliases=NULL_POINTER,
+    fIndexValues=i32(0),
+    fIndex=i32(0),
+    fTreeIndex=NULL_POINTER,
+    fFriends=NULL_POINTER,
+    fUserInfo=NULL_POINTER,
+    fBranchRef=NULL_POINTER,
+)
 
 
 class TreeRecord(Buffer):
     def __init__(
-        self, key_length: int, name: str, branches: Sequence[Branch], entries: int, cluster: int
+        self,
+        key_length: int,
+        name: str,
+        title: str,
+        branches: Sequence[Branch],
+        entries: int,
+        cluster: int,
     ) -> None:
         super().__init__(key_length)
         everything = [branch for top in branches for branch in top.walk()]
@@ -21,53 +65,103 @@ class TreeRecord(Buffer):
         self._counter = {
             child: top for top in everything if top.type == SPLIT_VECTOR for child in top.children
         }
-        plain = sum(branch.plain_bytes for branch in everything)
-        stored = sum(int(np.sum(branch.basket_sizes)) for branch in everything)
-        with self.frame(20):
-            self.extend(named(name, f"{name} data tree", 8) + frame(2, pack("3h", 602, 1, 1)))
-            self.extend(FILL_STYLE + frame(2, pack("hhf", 1, 1, 1)))
-            self.extend(pack("5qd5i", entries, plain, stored, 0, 0, 1, 0, 25, 0, 1000, 0))
-            self.extend(pack("6q", 10**12, 10**12, 0, -300_000_000, cluster, 1_000_000))
-            self.extend(bytes(2) + IO_FEATURES)
-            self.array("TBranchElement", branches, self._branch)
-            self.array("TLeafElement", everything, self._leaf)
-            self.extend(bytes(28))
+        members = fields(
+            fEntries=i64(entries),
+            fTotBytes=i64(sum(branch.plain_bytes for branch in everything)),
+            fZipBytes=i64(sum(map(_stored_bytes, everything))),
+            fSavedBytes=i64(0),
+            fFlushedBytes=i64(0),
+            fWeight=f64(1),
+            fTimerInterval=i32(0),
+            fScanField=i32(25),
+            fUpdate=i32(0),
+            fDefaultEntryOffsetLen=i32(1000),
+            fNClusterRange=i32(0),
+            fMaxEntries=i64(10**12),
+            fMaxEntryLoop=i64(10**12),
+            fMaxVirtualSize=i64(0),
+            fAutoSave=i64(-300_000_000),
+            fAutoFlush=i64(cluster),
+            fEstimate=i64(1_000_000),
+            fClusterRangeEnd=_NO_ARRAY,
+            fClusterSize=_NO_ARRAY,
+            fIOFeatures=_IO_FEATURES,
+        )
+        with self.frame(_TTREE_VERSION):
+            self.extend(named(name, title, _MUST_CLEANUP) + _LINE + _FILL + _MARKER + members)
+            self.array("TBranchElement", branches, self._branch_element)  # fBranches
+            self.array("TLeafElement", everything, self._leaf_element)  # fLeaves
+            self.extend(_TREE_END)
+
+    def _branch_element(self, branch: Branch) -> None:
+        members = fields(
+            fClassName=string(branch.class_name),
+            fParentName=string(branch.parent_name),
+            fClonesName=string(branch.clones_name),
+            fCheckSum=u32(branch.checksum),
+            fClassVersion=i16(branch.class_version),
+            fID=i32(branch.id),
+            fType=i32(branch.type),
+            fStreamerType=i32(branch.streamer_type),
+            fMaximum=i32(branch.maximum),
+        )
+        with self.frame(_TBRANCH_ELEMENT_VERSION):
+            self._branch(branch)
+            self.extend(members)
+            self.pointer("TBranchElement", self._counter.get(branch), self._branch_element)
+            self.extend(fields(fBranchCount2=NULL_POINTER))
 
     def _branch(self, branch: Branch) -> None:
         baskets = len(branch.basket_sizes)
-        room = max(baskets + 1, 10)
-        with self.frame(10):
-            with self.frame(13):
-                self.extend(named(branch.name, branch.title, branch.bits) + FILL_STYLE)
-                self.extend(pack("4i", 101, 32000, branch.entry_offset_length, baskets))
-                self.extend(pack("q", branch.basket_entries[-1]) + IO_FEATURES)
-                self.extend(pack("3i", branch.offset, room, branch.split_level))
-                stored = int(np.sum(branch.basket_sizes))
-                self.extend(pack("4q", self._entries, 0, branch.plain_bytes, stored))
-                self.array("TBranchElement", branch.children, self._branch)
-                self.array("TLeafElement", [branch], self._leaf)
-                self.array("TBasket", [], self._leaf)
-                self._table(branch.basket_sizes, ">i4", room)
-                self._table(branch.basket_entries, ">i8", room)
-                self._table(branch.basket_positions, ">i8", room)
-                self.extend(string(""))
-            for text in (branch.class_name, branch.parent_name, branch.clones_name):
-                self.extend(string(text))
-            self.extend(pack("Ih", branch.checksum, branch.class_version))
-            self.extend(pack("4i", branch.id, branch.type, branch.streamer_type, branch.maximum))
-            self.pointer("TBranchElement", self._counter.get(branch), self._branch)
-            self.extend(bytes(4))
+        slots = max(baskets + 1, _FEWEST_BASKET_SLOTS)
 
-    def _leaf(self, branch: Branch) -> None:
-        with self.frame(1):
-            with self.frame(2):
-                self.extend(named(branch.leaf_name, branch.title))
-                self.extend(pack("3i", branch.leaf_length, branch.leaf_item_size, 0))
-                self.extend(pack("??", False, branch.leaf_unsigned))
-                self.pointer("TLeafElement", self._counter.get(branch), self._leaf)
-            self.extend(pack("ii", branch.id, branch.streamer_type))
+        def table(values: Sequence[int], dtype: str) -> bytes:
+            padded = np.zeros(slots, dtype)
+            padded[: len(values)] = values
+            return _AN_ARRAY + padded.tobytes()
 
-    def _table(self, values: Sequence[int], dtype: str, room: int) -> None:
-        table = np.zeros(room, dtype)
-        table[: len(values)] = values
-        self.extend(b"\1" + table.tobytes())
+        head = fields(
+            fCompress=i32(COMPRESSION_SETTING),
+            fBasketSize=i32(32000),
+            fEntryOffsetLen=i32(branch.entry_offset_length),
+            fWriteBasket=i32(baskets),
+            fEntryNumber=i64(branch.basket_entries[-1]),
+            fIOFeatures=_IO_FEATURES,
+            fOffset=i32(branch.offset),
+            fMaxBaskets=i32(slots),
+            fSplitLevel=i32(branch.split_level),
+            fEntries=i64(self._entries),
+            fFirstEntry=i64(0),
+            fTotBytes=i64(branch.plain_bytes),
+            fZipBytes=i64(_stored_bytes(branch)),
+        )
+        tail = fields(
+            fBaskets=_NO_BASKETS,
+            fBasketBytes=table(branch.basket_sizes, ">i4"),
+            fBasketEntry=table(branch.basket_entries, ">i8"),
+            fBasketSeek=table(branch.basket_positions, ">i8"),
+            fFileName=string(""),
+        )
+        with self.frame(_TBRANCH_VERSION):
+            self.extend(named(branch.name, branch.title, branch.bits) + _FILL + head)
+            self.array("TBranchElement", branch.children, self._branch_element)  # fBranches
+            self.array("TLeafElement", [branch], self._leaf_element)  # fLeaves
+            self.extend(tail)
+
+    def _leaf_element(self, branch: Branch) -> None:
+        members = fields(
+            fLen=i32(branch.leaf_length),
+            fLenType=i32(branch.leaf_item_size),
+            fOffset=i32(0),
+            fIsRange=u8(False),
+            fIsUnsigned=u8(bool(branch.leaf_unsigned)),
+        )
+        with self.frame(_TLEAF_ELEMENT_VERSION):
+            with self.frame(_TLEAF_VERSION):
+                self.extend(named(branch.leaf_name, branch.title) + members)
+                self.pointer("TLeafElement", self._counter.get(branch), self._leaf_element)
+            self.extend(fields(fID=i32(branch.id), fType=i32(branch.streamer_type)))
+
+
+def _stored_bytes(branch: Branch) -> int:
+    return int(np.sum(branch.basket_sizes))

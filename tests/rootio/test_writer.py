@@ -11,6 +11,7 @@ from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import collection_id
 from taureco.edm4hep.source.stores import TreeStore
 from taureco.rootio.file import RootFile
+from taureco.rootio.stored import StoredFile
 from taureco.rootio.tree import Tree
 
 PARTICLE = schema.DATATYPES[schema.PARTICLE].data
@@ -24,6 +25,10 @@ def write(path, fill):
         tree.close()
         file.close()
     return uproot.open(path)["tree"]
+
+
+def store(tree):
+    return TreeStore(StoredFile(tree.file.file_path)["tree"])
 
 
 def rows(lists, name):
@@ -52,7 +57,7 @@ def test_write_then_read_is_the_identity(tmp_path_factory, baskets):
     assert tree["split.momentum.y"].array().tolist() == expected
     assert tree["plain"].array().tolist() == expected
     for branch, member in (("split", "momentum.y"), ("plain", "")):
-        read = TreeStore(tree).read(branch, [member], 1, len(expected))
+        read = store(tree).read(branch, [member], 1, len(expected))
         assert ak.unflatten(read[member], np.diff(read.offsets)).tolist() == expected[1:]
 
 
@@ -61,7 +66,7 @@ def test_text_stays_text(tmp_path):
     tree = write(
         tmp_path / "a.root", lambda t: t.fill_lists("t", "vector<vector<string> >", entries)
     )
-    assert tree["t"].array().tolist() == entries == TreeStore(tree).lists("t")
+    assert tree["t"].array().tolist() == entries == store(tree).lists("t")
 
 
 def test_a_basket_may_span_several_compression_blocks(tmp_path):

@@ -1,12 +1,10 @@
 """An EDM4hep file of any generation, open for reading."""
 
-import errno
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import fsspec
 import uproot
@@ -15,18 +13,26 @@ from packaging.version import Version
 from taureco.core.ragged import Rows
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk
-from taureco.edm4hep.metadata import FileMetadata, read_id_table, read_metadata
+from taureco.edm4hep.metadata import (
+    FileMetadata,
+    Parameters,
+    no_parameters,
+    read_id_table,
+    read_metadata,
+    read_parameters,
+)
 from taureco.edm4hep.source.catalog_from_branches import infer_catalog
 from taureco.edm4hep.source.generations import Columns
 from taureco.edm4hep.source.stores import TreeStore, open_store
-from taureco.errors import InputError, TaurecoError, first_line, require
-from taureco.rootio.local_source import LocalSource
+from taureco.errors import InputError, require
+from taureco.rootio.damage import UnreadableError, fetching
+from taureco.rootio.stored import StoredFile
 
 _RNTUPLE_UPROOT = "5.7.2"
 CAN_READ_RNTUPLE = Version(uproot.__version__) >= Version(_RNTUPLE_UPROOT)
 _PARTICLES_PER_CHUNK = 40_000
 _MOST_EVENTS_PER_CHUNK = 5000
-_OUTPUT_FAILURES = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_MAGIC = b"root"
 
 
 def is_url(path: str) -> bool:
@@ -40,10 +46,11 @@ class EventFile:
             require("xrootd", "fsspec_xrootd")
         with self.reading():
             self.directory = self._open()
-            self.classes: dict[str, str] = self.directory.classnames(cycle=False, recursive=False)
+            self.classes = self.directory.classes
             self._check_contents()
-            self.columns = Columns(open_store(self.directory["events"]))
-            self.size = self.columns.store.size
+            self.store = open_store(self.directory["events"])
+            self.columns = Columns(self.store)
+            self.size = self.store.size
             self.metadata = FileMetadata()
             if "podio_metadata" in self.classes:
                 self.metadata = read_metadata(open_store(self.directory["podio_metadata"]))
@@ -67,24 +74,30 @@ class EventFile:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Blame this file for any failure: damaged bytes can make a parser raise anything."""
-        try:
-            with self.naming():
+        """Also report damage and failures to fetch as input errors."""
+        with self.naming():
+            try:
                 yield
-        except TaurecoError:
-            raise
-        except Exception as error:
-            if isinstance(error, OSError) and error.errno in _OUTPUT_FAILURES:
-                raise
-            raise InputError(
-                f"{self.path}: cannot be read ({first_line(error)}); "
-                "if it is damaged or incomplete, copy or produce it again"
-            ) from error
+            except UnreadableError as error:
+                raise InputError(str(error)) from error
+
+    def verify(self) -> None:
+        """Read and decompress every basket and object. Raises InputError if one is damaged."""
+        with self.reading():
+            self.directory.verify()
+
+    def metadata_parameters(self) -> Parameters:
+        """The parameters of the `metadata` frame."""
+        with self.reading():
+            if not (self.is_current and "metadata" in self.classes):
+                return no_parameters()
+            frames = read_parameters(open_store(self.directory["metadata"]))
+        return frames[0] if frames else no_parameters()
 
     @property
     def fingerprint(self) -> str:
         """ROOT gives every file a unique ID when it is written."""
-        return f"{self.directory.file.hex_uuid}:{self.directory.file.fEND}"
+        return f"{self.directory.uuid}:{self.directory.end}"
 
     def chunk(self, start: int, stop: int) -> Chunk:
         def read(collection: str, part: str, members: Sequence[str]) -> Rows:
@@ -107,33 +120,27 @@ class EventFile:
             (first, min(first + size, stop)) for first in range(start, max(stop, start + 1), size)
         ]
 
-    def _open(self) -> Any:
-        try:
-            with (
-                fsspec.open(self.path)
-                if is_url(self.path)
-                else Path(self.path).open("rb") as stream
-            ):
-                magic = stream.read(4)
-        except FileNotFoundError:
-            raise InputError("no such file; check the path") from None
-        except IsADirectoryError:
-            raise InputError("is a folder; name the files in it, such as FOLDER/*.root") from None
-        if magic != b"root":
-            cause = "is not a ROOT file" if magic else "is empty"
-            raise InputError(f"{cause}; give an EDM4hep file")
-        options: dict[str, Any] = {"array_cache": None, "use_threads": False}
-        if is_url(self.path):
-            directory = uproot.open({self.path: None}, **options)
-        else:
-            # Given a name, uproot would split it at a colon.
-            directory = uproot.ReadOnlyFile(
-                self.path, handler=LocalSource, **options
-            ).root_directory
-        missing = directory.file.fEND - directory.file.source.num_bytes
-        if missing > 0:
+    def _open(self) -> StoredFile:
+        with fetching():
+            try:
+                with (
+                    fsspec.open(self.path)
+                    if is_url(self.path)
+                    else Path(self.path).open("rb") as stream
+                ):
+                    magic = stream.read(len(_MAGIC))
+                problem = "is not a ROOT file" if magic else "is empty"
+                problem = "" if magic == _MAGIC else f"{problem}; give an EDM4hep file"
+            except FileNotFoundError:
+                problem = "no such file; check the path"
+            except IsADirectoryError:
+                problem = "is a folder; name the files in it, such as FOLDER/*.root"
+        if problem:
+            raise InputError(problem)
+        stored = StoredFile(self.path, is_url(self.path))
+        if (missing := stored.end - stored.size) > 0:
             raise InputError(f"is truncated, {missing} bytes short; copy or produce it again")
-        return directory
+        return stored
 
     def _check_contents(self) -> None:
         kind = self.classes.get("events")
@@ -150,7 +157,7 @@ class EventFile:
 
     def _has_current_layout(self) -> bool:
         """Whether it is from podio 1.0 and EDM4hep 0.99 on, so that today's podio reads it."""
-        store = self.columns.store
+        store = self.store
         particles = [b for b, name in store.types.items() if "ReconstructedParticleData" in name]
         return "GPIntKeys" in store.types and all("PDG" in store.members(b) for b in particles)
 
@@ -166,7 +173,8 @@ class EventFile:
             return Catalog(present)
         table = None if listed is None else {c.id: c.name for c in listed.values()}
         if table is None and self.classes.get("metadata") == "TTree":
-            old = TreeStore(self.directory["metadata"])
+            old = open_store(self.directory["metadata"])
+            assert isinstance(old, TreeStore)
             table = read_id_table(old, "CollectionIDs") if "CollectionIDs" in old.types else None
         catalog = infer_catalog(self.columns, table)
         if self.is_current:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from taureco.core.ragged import Array, Rows, counts_of
+from taureco.core.ragged import Array, Rows
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import branch_name
 from taureco.edm4hep.source.stores import Store
@@ -93,8 +93,6 @@ class Columns:
             self.stored_members(collection, part, members),
         )
         rows = self.store.read(branch, list(found.values()), start, stop)
-        if counts_of(rows.offsets).min(initial=0) < 0:
-            raise ValueError(f"{branch} has a negative length")
         columns = {member: rows[name] for member, name in found.items()}
         if found.get("type") == "primary":
             columns["type"] = np.where(columns["type"], PRIMARY_VERTEX_BIT, 0)

@@ -1,24 +1,26 @@
 """Flat columns out of a TTree or an RNTuple, behind one interface."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Protocol
 
 import awkward as ak
 import numpy as np
 
 from taureco.core.ragged import Rows, offsets_of
-from taureco.rootio.baskets import VECTOR_HEADER_BYTES, entry_bytes, header_mask
-from taureco.rootio.classes import NUMBERS, Member, Struct, item_of
-from taureco.rootio.values import FRAME_BYTES, decode_all
+from taureco.errors import InputError
+from taureco.rootio.binary import FRAME_BYTES
+from taureco.rootio.classes import FIXED_ARRAY, NUMBERS, Member, Struct, item_of, members_of
+from taureco.rootio.damage import damaged
+from taureco.rootio.stored import Field, StoredBranch, StoredNTuple, StoredTree
+from taureco.rootio.values import Value, decode_all, decode_vectors, native
 
-_TYPE_OF_CODE = dict(NUMBERS.values())
+_TYPE_OF_CODE = {number.code: number.dtype for number in NUMBERS.values()}
 _FIXED_WIDTH = {"int16_t": "short", "int32_t": "int", "int64_t": "long"}
+_COUNT = np.dtype(">i4")
 
 
 class Store(Protocol):
-    source: Any
     size: int
     types: dict[str, str]  # C++ type of each top-level branch
 
@@ -29,10 +31,6 @@ class Store(Protocol):
         ...
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows: ...
-
-    def lists(self, branch: str) -> list[Any]:
-        """Every entry of an unsplit vector, as Python lists."""
-        ...
 
 
 def root_type(name: str) -> str:
@@ -47,102 +45,128 @@ class TreeStore:
     """Reads baskets directly: podio's are plain arrays, and uproot's interpretations cost more
     than decompressing them."""
 
-    def __init__(self, tree: Any) -> None:
-        self.source = tree
-        self.size: int = tree.num_entries
-        self.branches = {branch.name: branch for branch in tree.branches}
-        self.types = {n: str(b.all_members.get("fClassName", "")) for n, b in self.branches.items()}
+    def __init__(self, tree: StoredTree) -> None:
+        self.size, self.branches = tree.size, tree.branches
+        self.types = {name: branch.class_name for name, branch in self.branches.items()}
 
-    def children(self, branch: str) -> dict[str, Any]:
+    def children(self, branch: str) -> dict[str, StoredBranch]:
         return {
             child.name.removeprefix(f"{branch}.").partition("[")[0]: child
-            for child in self.branches[branch].branches
+            for child in self.branches[branch].children
         }
 
     def members(self, branch: str) -> list[str]:
         return list(self.children(branch)) or [""]
 
     def version(self, branch: str) -> int:
-        return max((c.member("fClassVersion") for c in self.children(branch).values()), default=1)
+        children = self.branches[branch].children
+        return children[0].description.class_version if children else 1
+
+    def layout(self, branch: str) -> dict[str, str]:
+        """What each of the branch's columns holds. Equal layouts can share a branch."""
+        found = {}
+        for stored in self.branches[branch].walk():
+            it = stored.description
+            found[it.name] = f"{it.class_name} version {it.class_version} (checksum {it.checksum})"
+        return found
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
-        data, starts = entry_bytes(self.branches[branch], start, stop)
+        data, starts = self.branches[branch].entries(start, stop)
+        item = item_of(self.types[branch])
+        if item in NUMBERS:
+            offsets, values = decode_vectors(item, data, starts)
+            return Rows(offsets, {"": values})
         children = self.children(branch)
         if not children:
-            dtype = NUMBERS[item_of(self.types[branch])][1]
-            sizes = starts - VECTOR_HEADER_BYTES * np.arange(len(starts))
-            return Rows(sizes // dtype.itemsize, {"": _native(data[~header_mask(starts)], dtype)})
-        rows = Rows(offsets_of(data.view(">i4")), {})
+            raise InputError(f"holds {branch} unsplit or without members; rewrite it with podio")
+        if len(data) != _COUNT.itemsize * (stop - start) or data.view(_COUNT).min(initial=0) < 0:
+            raise damaged(f"{branch} has an impossible length")
+        rows = Rows(offsets_of(data.view(_COUNT)), {})
         for member in members:
             child = children[member]
-            code, length = child.member("fStreamerType"), child.member("fLeaves")[0].member("fLen")
-            values = _native(entry_bytes(child, start, stop)[0], _TYPE_OF_CODE[code % 20])
-            shape = (rows.offsets[-1], length) if code > 20 else (rows.offsets[-1],)
-            rows.columns[member] = values.reshape(shape)
+            code, length = child.description.streamer_type, child.description.leaf_length
+            dtype, (data, _) = _TYPE_OF_CODE[code % FIXED_ARRAY], child.entries(start, stop)
+            if len(data) != rows.offsets[-1] * length * dtype.itemsize:
+                raise damaged(f"{child.name} does not have one value for each object")
+            values = native(data, dtype)
+            rows.columns[member] = values.reshape(-1, length) if code > FIXED_ARRAY else values
         return rows
 
-    def lists(self, branch: str) -> list[Any]:
-        data, starts = entry_bytes(self.branches[branch], 0, self.size)
-        bodies = [data[a + FRAME_BYTES : b].tobytes() for a, b in pairwise(starts)]
-        return [decode_all(self.types[branch], body)[0] for body in bodies]
+    def lists(self, branch: str, start: int = 0, stop: int | None = None) -> list[Value]:
+        """Entries of an unsplit vector, as Python lists."""
+        entries = entry_list(self.branches[branch], start, self.size if stop is None else stop)
+        return [one_value(self.types[branch], entry[FRAME_BYTES:]) for entry in entries]
+
+    def contents(self, branch: str) -> list[Value]:
+        """All that the branch holds, in a form that can only be compared."""
+        return [entry_list(stored, 0, self.size) for stored in self.branches[branch].walk()]
 
 
-def _native(data: Any, dtype: np.dtype) -> Any:
-    return data.view(dtype).byteswap(inplace=True).view(dtype.newbyteorder())
+def entry_list(branch: StoredBranch, start: int, stop: int) -> list[bytes]:
+    data, starts = branch.entries(start, stop)
+    whole = data.tobytes()
+    return [whole[first:end] for first, end in pairwise(starts.tolist())]
+
+
+def one_value(type_name: str, data: bytes) -> Value:
+    values = decode_all(type_name, data)
+    if len(values) != 1:
+        raise damaged(f"an entry does not hold one {type_name}")
+    return values[0]
 
 
 class NTupleStore:
-    def __init__(self, ntuple: Any) -> None:
-        self.source = ntuple
-        self.size: int = ntuple.num_entries
-        self._fields = ntuple.field_records
-        self._top = {f.field_name: n for n, f in enumerate(self._fields) if f.parent_field_id == n}
-        self.types = {name: root_type(self._fields[n].type_name) for name, n in self._top.items()}
+    def __init__(self, ntuple: StoredNTuple) -> None:
+        self._ntuple, self.size = ntuple, ntuple.size
+        self.types = {name: root_type(field.type) for name, field in ntuple.fields.items()}
 
-    @cached_property
-    def _children(self) -> dict[int, list[int]]:
-        children: dict[int, list[int]] = {}
-        for number, record in enumerate(self._fields):
-            if record.parent_field_id != number:
-                children.setdefault(record.parent_field_id, []).append(number)
-        return children
+    def _item(self, branch: str) -> Field:
+        return self._ntuple.fields[branch].children[0]
 
     def item(self, branch: str) -> str | Struct:
         """What the branch is a vector of."""
-        return self._member(self._children[self._top[branch]][0]).type
+        return _member(self._item(branch)).type
 
     def version(self, branch: str) -> int:
-        return self._fields[self._children[self._top[branch]][0]].type_version
-
-    def _member(self, number: int) -> Member:
-        record = self._fields[number]
-        name, type_name = record.field_name, root_type(record.type_name)
-        inner = tuple(self._member(child) for child in self._children.get(number, ()))
-        if record.repetition:
-            return Member(name, inner[0].type, record.repetition)
-        is_class = inner and not type_name.startswith("vector<")
-        return Member(name, Struct(type_name, inner) if is_class else type_name)
+        return self._item(branch).version
 
     def members(self, branch: str) -> list[str]:
-        item = self.item(branch)
-        return [leaf.path for leaf in item.leaves()] if isinstance(item, Struct) else [""]
+        return members_of(self.item(branch))
 
-    def array(self, branch: str, start: int, stop: int) -> Any:
-        return self.source[branch].array(entry_start=start, entry_stop=stop)
+    def layout(self, branch: str) -> dict[str, str]:
+        item = self.item(branch)
+        leaves = item.leaves() if isinstance(item, Struct) else ()
+        return {
+            branch: f"{self.types[branch]} version {self.version(branch)}",
+            **{f"{branch}.{leaf.path}": leaf.member.type_name for leaf in leaves},
+        }
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
-        return rows_of(self.array(branch, start, stop), members)
+        return rows_of(self._ntuple.array(branch, start, stop), members)
 
-    def lists(self, branch: str) -> list[Any]:
-        return self.array(branch, 0, self.size).tolist()
+    def lists(self, branch: str, start: int = 0, stop: int | None = None) -> list[Value]:
+        return self._ntuple.array(branch, start, self.size if stop is None else stop).tolist()
+
+    contents = lists
 
 
-def rows_of(array: Any, members: Sequence[str]) -> Rows:
+FileStore = TreeStore | NTupleStore
+
+
+def _member(field: Field) -> Member:
+    type_name, inner = root_type(field.type), tuple(map(_member, field.children))
+    if field.length:
+        return Member(field.name, inner[0].type, field.length)
+    is_class = inner and not type_name.startswith("vector<")
+    return Member(field.name, Struct(type_name, inner) if is_class else type_name)
+
+
+def rows_of(array: ak.Array, members: Sequence[str]) -> Rows:
     """The members, given as dotted paths, of an awkward array of lists of records."""
     flat = ak.flatten(array)
     columns = {m: ak.to_numpy(flat[tuple(m.split("."))] if m else flat) for m in members}
     return Rows(offsets_of(ak.to_numpy(ak.num(array))), columns)
 
 
-def open_store(source: Any) -> Store:
-    return TreeStore(source) if source.classname == "TTree" else NTupleStore(source)
+def open_store(stored: StoredTree | StoredNTuple) -> FileStore:
+    return TreeStore(stored) if isinstance(stored, StoredTree) else NTupleStore(stored)

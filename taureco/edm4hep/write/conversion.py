@@ -25,7 +25,7 @@ def write_ntuple(
         if isinstance(item, Struct) or item in NUMBERS:
             tree.fill(branch, item, store.read(branch, store.members(branch), start, stop))
         else:
-            tree.fill_lists(branch, store.types[branch], store.array(branch, start, stop).tolist())
+            tree.fill_lists(branch, store.types[branch], store.lists(branch, start, stop))
 
 
 def can_upgrade(collection: Collection) -> bool:

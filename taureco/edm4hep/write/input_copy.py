@@ -8,7 +8,7 @@ from taureco.edm4hep.catalog import Catalog
 from taureco.edm4hep.metadata import PARAMETER_BRANCHES, read_parameters
 from taureco.edm4hep.source.catalog_from_branches import UNKNOWN_TYPE
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.source.stores import NTupleStore, Store, TreeStore, open_store
+from taureco.edm4hep.source.stores import FileStore, NTupleStore, TreeStore, open_store
 from taureco.edm4hep.write.conversion import can_upgrade, lost_members, upgraded, write_ntuple
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, kept_collections
 from taureco.edm4hep.write.output import PodioOutput
@@ -21,7 +21,7 @@ class InputCopy:
     """A current TTree is copied basket by basket. Other inputs are converted chunk by chunk."""
 
     def __init__(self, file: EventFile, keeping: KeepAndDrop) -> None:
-        self._file, self._store, self._keeping = file, file.columns.store, keeping
+        self._file, self._store, self._keeping = file, file.store, keeping
         catalog = file.catalog
         possible = {
             name
@@ -55,7 +55,7 @@ class InputCopy:
             if is_first and file.is_current:
                 output.metadata = replace(file.metadata, categories={})
                 if isinstance(self._store, TreeStore):
-                    output.file.inherit_streamers(file.directory.file)
+                    output.file.inherit_streamers(file.directory)
             output.register("events", self.kept.values())
             for name, class_name in file.classes.items():
                 if name not in ("events", "podio_metadata"):
@@ -69,7 +69,7 @@ class InputCopy:
         """Safe from any thread."""
         for run in runs:
             with self._file.reading():
-                data = run.read(self._file.directory.file.source)
+                data = run.read(self._file.directory)
             output.file.write_at(run.position, data)
 
     def convert(self, output: PodioOutput, start: int, stop: int) -> None:
@@ -99,12 +99,12 @@ class InputCopy:
             and file.is_current
             and isinstance(self._store, TreeStore)
         ):
-            output.file.copy_object(file.directory.key(name))
+            output.file.add_object(file.directory.object(name))
         else:
             # Such as a count of events, which would be wrong for a part or for several files.
             self.not_carried.append(f"the object {name}")
 
-    def _carry_metadata(self, output: PodioOutput, store: Store, is_first: bool) -> None:
+    def _carry_metadata(self, output: PodioOutput, store: FileStore, is_first: bool) -> None:
         frames = read_parameters(store)
         if is_first and frames:
             output.frames = frames

@@ -1,0 +1,250 @@
+"""A ROOT file open for reading. uproot parses its index, and the baskets are decoded here.
+
+All use of the attributes and members that uproot's objects get from ROOT is in this module.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import awkward as ak
+import numpy as np
+import uproot
+
+from taureco.core.ragged import Array, counts_of, offsets_of
+from taureco.rootio.baskets import decode_basket, even_starts
+from taureco.rootio.binary import new_pointer
+from taureco.rootio.branches import Branch
+from taureco.rootio.compression import payload_of
+from taureco.rootio.damage import damaged, fetching, parsing
+from taureco.rootio.keys import KeyHead
+from taureco.rootio.local_source import LocalSource
+
+TREE, NTUPLE = "TTree", "ROOT::RNTuple"
+DIRECTORIES = ("TDirectory", "TDirectoryFile")
+_STORED_BITS = 0x00FFFFFF  # the rest of fBits describes an object in memory
+
+
+class StoredObject(NamedTuple):
+    class_name: str
+    name: str
+    title: str
+    key_length: int
+    payload: bytes
+
+
+class StoredFile:
+    def __init__(self, path: str, is_url: bool = False) -> None:
+        options = {"array_cache": None, "use_threads": False}
+        with parsing():
+            if is_url:
+                self._directory = uproot.open({path: None}, **options)
+            else:  # given a name, uproot.open would split it at a colon
+                opened = uproot.ReadOnlyFile(path, handler=LocalSource, **options)
+                self._directory = opened.root_directory
+            self._file = self._directory.file
+            self.classes: dict[str, str] = self._directory.classnames(cycle=False, recursive=False)
+            self.size: int = self._file.source.num_bytes
+        self.end: int = self._file.fEND  # the size that the header says
+        self.uuid: str = self._file.hex_uuid
+
+    def close(self) -> None:
+        self._directory.close()
+
+    def __getitem__(self, name: str) -> "StoredTree | StoredNTuple":
+        with parsing():
+            found = self._directory[name]
+        return StoredNTuple(found) if self.classes[name] == NTUPLE else StoredTree(self, found)
+
+    def read(self, position: int, size: int) -> Array:
+        if not (position > 0 and size > 0 and position + size <= self.end):
+            raise damaged("a record lies outside the file")
+        with fetching():
+            return self._file.source.chunk(position, position + size).raw_data
+
+    def _payload(self, position: int, size: int) -> tuple[int, bytes]:
+        record = self.read(position, size)
+        head = KeyHead.of(record)
+        return head.fKeylen, payload_of(record, head).tobytes()
+
+    def object(self, name: str) -> StoredObject:
+        with parsing():
+            key = self._directory.key(name)
+        stored = self._payload(key.fSeekKey, key.fNbytes)
+        return StoredObject(key.fClassName, key.fName, key.fTitle, *stored)
+
+    def streamer_list(self) -> StoredObject:
+        stored = self._payload(self._file.fSeekInfo, self._file.fNbytesInfo)
+        return StoredObject("TList", "StreamerInfo", "", *stored)
+
+    def described_classes(self) -> set[str]:
+        with parsing():
+            return set(self._file.streamers)
+
+    def streamer_infos(self, class_name: str) -> dict[str, bytes]:
+        """The infos of a class and of those that it is made of, by class name."""
+        if class_name not in self.described_classes():
+            return {}
+        with parsing():
+            needed = self._file.streamer_dependencies(class_name)
+            infos = {name: self._file.streamer_named(name, v).serialize() for name, v in needed}
+        return {name: new_pointer("TStreamerInfo", info) for name, info in infos.items()}
+
+    def verify(self) -> None:
+        """Read and decompress everything."""
+        self.streamer_list()
+        for name, class_name in self.classes.items():
+            if class_name in (TREE, NTUPLE):
+                self[name].verify()
+            elif class_name not in DIRECTORIES:
+                self.object(name)
+
+
+class StoredTree:
+    def __init__(self, file: StoredFile, tree: uproot.TTree) -> None:
+        self.size: int = tree.num_entries
+        self.branches = {branch.name: StoredBranch(file, branch) for branch in tree.branches}
+
+    def verify(self) -> None:
+        for top in self.branches.values():
+            for branch in top.walk():
+                for number in range(len(branch.edges) - 1):
+                    branch.basket(number)
+
+
+class StoredBranch:
+    def __init__(self, file: StoredFile, branch: uproot.TBranch) -> None:
+        self.file, self._branch = file, branch
+        self.name: str = branch.name
+
+    @cached_property
+    def children(self) -> list["StoredBranch"]:
+        return [StoredBranch(self.file, child) for child in self._branch.branches]
+
+    def walk(self) -> Iterator["StoredBranch"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    @property
+    def class_name(self) -> str:
+        """Empty for a branch of plain numbers, which is no TBranchElement."""
+        return str(self._branch.member("fClassName", none_if_missing=True) or "")
+
+    @cached_property
+    def description(self) -> Branch:
+        """This TBranchElement, without its children and baskets."""
+        members = self._branch.all_members
+        leaf = members["fLeaves"][0].all_members if len(members["fLeaves"]) else {}
+        return Branch(
+            name=members["fName"],
+            title=members["fTitle"],
+            leaf_name=leaf.get("fName", members["fName"]),
+            class_name=str(members["fClassName"]),
+            checksum=members["fCheckSum"],
+            class_version=members["fClassVersion"],
+            parent_name=str(members["fParentName"]),
+            clones_name=str(members["fClonesName"]),
+            id=members["fID"],
+            type=members["fType"],
+            streamer_type=members["fStreamerType"],
+            offset=members["fOffset"],
+            split_level=members["fSplitLevel"],
+            bits=members["@fBits"] & _STORED_BITS,
+            entry_offset_length=members["fEntryOffsetLen"],
+            leaf_length=leaf.get("fLen", 1),
+            leaf_item_size=leaf.get("fLenType", 0),
+            leaf_unsigned=leaf.get("fIsUnsigned", False),
+            maximum=members["fMaximum"],
+        )
+
+    @cached_property
+    def basket_positions(self) -> Array:
+        """Of the baskets that are records. Any further one is embedded in the tree's record."""
+        return self._branch.member("fBasketSeek")[: self._branch.member("fWriteBasket")]
+
+    @cached_property
+    def basket_sizes(self) -> Array:
+        return self._branch.member("fBasketBytes")[: len(self.basket_positions)]
+
+    @property
+    def compression_ratio(self) -> float:
+        return self._branch.member("fTotBytes") / max(self._branch.member("fZipBytes"), 1)
+
+    @cached_property
+    def edges(self) -> Array:
+        """The first entry of each basket, then the number of entries."""
+        edges = self._branch.member("fBasketEntry")[: len(self.basket_positions) + 1]
+        if edges[-1] == self._branch.num_entries:
+            return edges
+        with parsing():  # uproot's list has the embedded basket too, but is slow to build
+            return np.array(self._branch.entry_offsets)
+
+    def basket(self, number: int) -> tuple[Array, Array]:
+        """A basket's data, and its entries' edges."""
+        entries = int(self.edges[number + 1] - self.edges[number])
+        if number < len(self.basket_positions):
+            position, size = int(self.basket_positions[number]), int(self.basket_sizes[number])
+            return decode_basket(self.file.read(position, size), entries)
+        with parsing():
+            embedded = self._branch.basket(number)
+        data, starts = embedded.data, embedded.byte_offsets
+        return data, even_starts(len(data), entries) if starts is None else starts
+
+    def check_reaches(self, stop: int) -> None:
+        if self.edges[-1] < stop:
+            raise damaged(f"{self.name} has fewer entries than its tree")
+
+    def entries(self, start: int, stop: int) -> tuple[Array, Array]:
+        """The bytes of entries `start` to `stop`, and their edges."""
+        self.check_reaches(stop)
+        edges = self.edges
+        pieces, sizes = [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
+        for number in range(edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)):
+            data, starts = self.basket(number)
+            starts = starts[max(start - edges[number], 0) : stop - edges[number] + 1]
+            pieces.append(data[starts[0] : starts[-1]])
+            sizes.append(counts_of(starts))
+        data, size = np.concatenate(pieces), np.concatenate(sizes)
+        offsets = offsets_of(size)
+        if offsets[-1] != len(data) or size.min(initial=0) < 0:
+            raise damaged(f"the baskets of {self.name} do not match its entries")
+        return data, offsets
+
+
+class Field(NamedTuple):
+    """A field of an RNTuple."""
+
+    name: str
+    type: str
+    version: int
+    length: int  # of a fixed array
+    children: list["Field"]
+
+
+class StoredNTuple:
+    _VERIFIED_AT_ONCE = 5000
+
+    def __init__(self, ntuple: "uproot.behaviors.RNTuple.RNTuple") -> None:
+        self._ntuple = ntuple
+        with parsing():
+            self.size: int = ntuple.num_entries
+            records = ntuple.field_records
+        found = [
+            Field(r.field_name, r.type_name, r.type_version, r.repetition, []) for r in records
+        ]
+        self.fields: dict[str, Field] = {}
+        for number, (record, field) in enumerate(zip(records, found)):
+            if record.parent_field_id == number:
+                self.fields[field.name] = field
+            else:
+                found[record.parent_field_id].children.append(field)
+
+    def array(self, name: str, start: int, stop: int) -> ak.Array:
+        with parsing():
+            return self._ntuple[name].array(entry_start=start, entry_stop=stop)
+
+    def verify(self) -> None:
+        for name in self.fields:
+            for start in range(0, self.size, self._VERIFIED_AT_ONCE):
+                self.array(name, start, min(start + self._VERIFIED_AT_ONCE, self.size))
