@@ -11,5 +11,5 @@ cd "$folder"
 ln -sfn "$here/cld" cld
 ln -sfn "$here/idea" idea
 [ -f pretrain/model.ckpt ] || taureco train simulated --config "$here/pretrain.yaml" -o pretrain
-taureco train --config "$here/finetune.yaml" --init pretrain/model.ckpt -o finetune
+taureco train --config "$here/finetune.yaml" --init pretrain/model.ckpt -o finetune --new-working-points
 taureco export finetune/model.ckpt -o "$bundled/default.onnx" --checkpoint "$bundled/default.ckpt" --force

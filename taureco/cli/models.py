@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from taureco.cli import options
-from taureco.errors import require
+from taureco.errors import SettingsError, require
 
 _TRAINING_MODULES = (
     "torch",
@@ -40,6 +40,11 @@ _TRAINING_MODULES = (
 @click.option("--seed", type=int)
 @click.option("--init", metavar="CHECKPOINT|default", help="Fine-tune these weights.")
 @click.option(
+    "--new-working-points",
+    is_flag=True,
+    help="With --init: set the thresholds on these data.",
+)
+@click.option(
     "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", show_default=True
 )
 @click.option("--devices", type=click.IntRange(1), default=1, help="More than one trains by DDP.")
@@ -52,11 +57,12 @@ def train(
     config: str | None,
     overrides: tuple[str, ...],
     init: str | None,
+    new_working_points: bool,
     device: str,
     devices: int,
     threads: int | None,
     quiet: bool,
-    **shortcuts: Any,
+    **shortcuts: float | None,
 ) -> None:
     """Train a model on folders from `prepare`, or on Fuτure Parquet files."""
     require("train", *_TRAINING_MODULES)
@@ -64,15 +70,22 @@ def train(
     from taureco.training.config import Source, load_config
     from taureco.training.train import train
 
+    if new_working_points and not init:
+        raise SettingsError("--new-working-points is for fine-tuning; leave it out, or give --init")
     start = load_checkpoint(init) if init else None
     base = start.header.config.model_dump(exclude={"data", "epoch_jets"}) if start else None
     flags = [f"{key}={value}" for key, value in shortcuts.items() if value is not None]
     settings = load_config(preset, config, [*overrides, *flags], base)
+    if data and settings.data:
+        raise SettingsError("datasets are named both here and in the settings; name them once")
     if data:
         settings = settings.model_copy(update={"data": tuple(Source(path=path) for path in data)})
-    finished = train(settings, output, start, device, devices, threads, progress=not quiet)
+    trained = train(
+        settings, output, start, device, devices, threads, not quiet, new_working_points
+    )
     if not quiet:
-        click.echo(f"{finished}: ready for taureco export")
+        state = "ready" if trained.is_new else "was trained earlier, and is ready"
+        click.echo(f"{trained.checkpoint}: {state} for taureco export")
 
 
 @click.command()

@@ -1,6 +1,6 @@
 """Score thresholds for the nominal efficiencies, with the rates that they give."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -12,8 +12,11 @@ from taureco.model.model import Model
 from taureco.model.spec import WorkingPoint
 
 
-def measure_working_points(model: Model, sample: Iterable[LabelledJets]) -> dict[str, WorkingPoint]:
-    """An efficiency that is out of reach gets the loosest cut above zero."""
+def measure_working_points(
+    model: Model, sample: Iterable[LabelledJets], kept: Mapping[str, float] | None = None
+) -> dict[str, WorkingPoint]:
+    """An efficiency that is out of reach gets the loosest cut above zero. The `kept`
+    thresholds stay, and only their rates are measured."""
     outcomes = compare(model, sample, "authors" if model.spec.rejects_leptons else "inclusive")
     taus, others = outcomes.taus.score, outcomes.fakes.score
     if not (taus > 0).any():
@@ -21,6 +24,7 @@ def measure_working_points(model: Model, sample: Iterable[LabelledJets]) -> dict
     points = {}
     for name, nominal in NOMINAL_EFFICIENCIES.items():
         threshold = max(threshold_for(taus, nominal), float(taus[taus > 0].min()))
+        threshold = (kept or {}).get(name, threshold)
         points[name] = WorkingPoint(
             threshold=threshold,
             efficiency=round(float(np.mean(taus >= threshold)), 4),

@@ -1,57 +1,78 @@
-"""Progress while training, and the loss curves as a table and a figure."""
+"""What happens after each epoch: a check of the losses, the best weights, and the loss curves."""
 
 import csv
+import math
 import time
-from pathlib import Path
-from typing import Any
 
 import lightning
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
+from taureco.errors import ModelError
+from taureco.paths.atomic import atomic_output
+from taureco.training.checkpoint import Checkpoint, network_is_finite
+from taureco.training.module import TauModule
+from taureco.training.run_folder import RunFolder
+
+Row = dict[str, float]
+
 
 class History(lightning.Callback):
-    """Its rows are saved in the checkpoint, so a resumed run draws whole curves."""
+    """Its rows are saved in the checkpoint, so a resumed run knows its earlier losses."""
 
-    def __init__(self, folder: Path, progress: bool) -> None:
-        self._folder, self._progress = folder, progress
-        self.rows: list[dict[str, float]] = []
+    def __init__(self, run: RunFolder, progress: bool) -> None:
+        self._run, self._progress = run, progress
+        self.rows: list[Row] = []
 
-    def state_dict(self) -> dict[str, Any]:
+    def state_dict(self) -> dict[str, list[Row]]:
         return {"rows": self.rows}
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
+    def load_state_dict(self, state: dict[str, list[Row]]) -> None:
         self.rows = state["rows"]
 
-    def on_train_epoch_start(self, trainer: Any, _: Any) -> None:
+    def on_train_epoch_start(self, trainer: lightning.Trainer, _: object) -> None:
         self._start = time.perf_counter()
         hidden = None if self._progress and trainer.is_global_zero else True
         self._bar = tqdm(total=trainer.num_training_batches, leave=False, disable=hidden)
 
-    def on_train_batch_end(self, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(self, *_: object, **__: object) -> None:
         self._bar.update()
 
-    def on_train_epoch_end(self, trainer: Any, _: Any) -> None:
+    def on_train_epoch_end(
+        self, trainer: lightning.Trainer, module: lightning.LightningModule
+    ) -> None:
+        assert isinstance(module, TauModule)
         self._bar.close()
+        epoch, seconds = trainer.current_epoch + 1, round(time.perf_counter() - self._start, 1)
         losses = {name: round(float(value), 5) for name, value in trainer.callback_metrics.items()}
-        seconds = round(time.perf_counter() - self._start, 1)
-        self.rows.append({"epoch": trainer.current_epoch + 1, "seconds": seconds, **losses})
+        # Not the training loss: in half precision a batch may overflow, and is then skipped.
+        if not (math.isfinite(losses["validation_loss"]) and network_is_finite(module.network)):
+            raise ModelError(
+                f"the loss is no longer finite in epoch {epoch}; train in another folder with a "
+                "lower --learning-rate, or check the data for values that are not finite"
+            )
+        is_best = all(losses["validation_loss"] < row["validation_loss"] for row in self.rows)
+        self.rows.append({"epoch": epoch, "seconds": seconds, **losses})
         if not trainer.is_global_zero:
             return
+        self._run.path.mkdir(parents=True, exist_ok=True)
+        if is_best:
+            Checkpoint(module.header, module.network).save(self._run.best)
+        self._write_table()
         if self._progress:
             print(
-                f"epoch {trainer.current_epoch + 1}/{trainer.max_epochs}: "
-                f"loss {losses['train_loss']:.4f}, "
+                f"epoch {epoch}/{trainer.max_epochs}: loss {losses['train_loss']:.4f}, "
                 f"validation {losses['validation_loss']:.4f}, {seconds:.0f} s",
                 flush=True,
             )
-        self._folder.mkdir(parents=True, exist_ok=True)
-        with (self._folder / "losses.csv").open("w", newline="") as stream:
+
+    def _write_table(self) -> None:
+        with atomic_output(self._run.table, True) as path, path.open("w", newline="") as stream:
             writer = csv.DictWriter(stream, self.rows[-1])
             writer.writeheader()
             writer.writerows(self.rows)
 
-    def on_fit_end(self, trainer: Any, _: Any) -> None:
+    def on_fit_end(self, trainer: lightning.Trainer, _: object) -> None:
         if not trainer.is_global_zero:
             return
         tasks = [name.removeprefix("train_") for name in self.rows[-1] if name.startswith("train_")]
@@ -62,4 +83,5 @@ class History(lightning.Callback):
                 axes.plot(*zip(*points), ".-", label=stage)
             axes.set(title="total" if task == "loss" else task, xlabel="epoch", ylabel="loss")
         figure.axes[0].legend()
-        figure.savefig(self._folder / "losses.png")
+        with atomic_output(self._run.curves, True) as path:
+            figure.savefig(path, format="png")

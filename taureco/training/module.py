@@ -1,15 +1,15 @@
 """The Lightning module: losses, PCGrad, the optimiser and its schedule."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import lightning
 import torch
+from lightning.pytorch.utilities.types import OptimizerLRScheduler
 from torch import Tensor
 from torchjd.aggregation import PCGradWeighting
 
 from taureco.training.batches import Batch, Batches
-from taureco.training.checkpoint import HEADER_KEY, Header
+from taureco.training.checkpoint import HEADER_KEY, Header, RawCheckpoint
 from taureco.training.losses import task_losses
 from taureco.training.networks.calibrated import Network
 from taureco.training.sources import Part
@@ -58,10 +58,10 @@ class TauModule(lightning.LightningModule):
     def steps_per_epoch(self) -> int:
         return max(round(self._epoch_jets / self.config.batch_size / self.trainer.world_size), 1)
 
-    def train_dataloader(self) -> Any:
+    def train_dataloader(self) -> _Epochs:
         return _Epochs(self)
 
-    def val_dataloader(self) -> Any:
+    def val_dataloader(self) -> _Validation:
         return _Validation(self.batches, self._validation)
 
     def _losses(self, batch: Batch, stage: str) -> Tensor:
@@ -87,13 +87,14 @@ class TauModule(lightning.LightningModule):
     def validation_step(self, batch: Batch, _: int) -> None:
         self._losses(batch, "validation")
 
-    def configure_optimizers(self) -> Any:
+    def configure_optimizers(self) -> OptimizerLRScheduler:
         config = self.config
         optimiser = torch.optim.AdamW(
             self.parameters(), config.learning_rate, weight_decay=config.weight_decay, foreach=True
         )
         if config.schedule == "constant":
             return optimiser
+        # OneCycleLR needs a few steps in each of its two phases.
         steps = max(
             config.epochs * self.steps_per_epoch, int(3 / min(config.warmup, 1 - config.warmup))
         )
@@ -102,11 +103,11 @@ class TauModule(lightning.LightningModule):
         )
         return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+    def on_save_checkpoint(self, checkpoint: RawCheckpoint) -> None:
         checkpoint[HEADER_KEY] = self.header.model_dump_json()
 
 
-def pcgrad_weights(losses: Tensor, parameters: list[Any]) -> Tensor:
+def pcgrad_weights(losses: Tensor, parameters: Sequence[Tensor]) -> Tensor:
     """PCGrad's gradient is a weighted sum of the tasks' gradients. Finding only the weights
     leaves one ordinary backward pass, which DDP, loss scaling and clipping all understand."""
     rows = [

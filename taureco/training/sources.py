@@ -6,13 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
+from taureco.core.events import Kind
 from taureco.datasets.dataset import Dataset, split_file
 from taureco.datasets.labelled import LabelledJets
 from taureco.errors import InputError, SettingsError
 from taureco.reco import geometry
+from taureco.reco.baselines import count_kind
 from taureco.training.config import Config, Source
 
 BUFFER_JETS = 262_144
+# Jets that are no tau and have several charged hadrons, per tau. Tau pairs alone have next to none.
+_FEWEST_HADRONIC_JETS = 0.02
+_EVENT_BITS = 40  # a row group's number goes above these, which keeps the events of files apart
+_GOLDEN_RATIO_HASH = np.uint64(0x9E3779B97F4A7C15)  # 2^64 / φ spreads consecutive numbers evenly
 
 
 @dataclass
@@ -27,7 +33,7 @@ class Part:
         labelled = self.dataset.read([group])
         if self.draws == (0, 1):
             return labelled
-        draw = (labelled.jets.event.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)) / 2.0**64
+        draw = (labelled.jets.event.astype(np.uint64) * _GOLDEN_RATIO_HASH) / 2.0**64
         return labelled.take((self.draws[0] <= draw) & (draw < self.draws[1]))
 
     @property
@@ -42,6 +48,9 @@ class Sources:
         self._config = config
         self.train: list[Part] = []
         self.validation: list[Part] = []
+        places = [Path(source.path).resolve() for source in config.data]
+        if twice := [place for place in places if places.count(place) > 1]:
+            raise SettingsError(f"{twice[0]}: is given twice; give it once, with a `repeat`")
         for source in config.data:
             if Path(source.path).is_dir():
                 parts = [
@@ -60,6 +69,22 @@ class Sources:
                     f"{part.source.path}: its jets are defined differently from those of "
                     f"{config.data[0].path}; prepare all datasets with the same options"
                 )
+
+    def check_can_teach_every_task(self) -> None:
+        """Without quark or gluon jets a tagger learns, or relearns, to accept them."""
+        taus = hadronic = 0
+        for part in self.train:
+            for jets in self.buffers([part], np.random.default_rng(0), False, BUFFER_JETS):
+                is_hadronic = count_kind(jets.jets, Kind.CHARGED_HADRON) > 1
+                taus += int(jets.is_tau.sum())
+                hadronic += int((jets.is_background & is_hadronic).sum())
+        if not taus:
+            raise InputError("no true tau passes the selection; add a dataset with taus")
+        if self._config.outputs.identity and hadronic < _FEWEST_HADRONIC_JETS * taus:
+            raise InputError(
+                f"the data have {hadronic} quark or gluon jets for {taus} taus, so the model would "
+                "not reject such jets; add a dataset of them, as from taureco simulate qq"
+            )
 
     def selected(self, labelled: LabelledJets) -> LabelledJets:
         """The jets that pass the cuts. Without cuts, lost taus stay."""
@@ -87,9 +112,7 @@ class Sources:
         for number in rng.permutation(len(groups)):
             part, group = groups[number]
             waiting.append(self.selected(part.read(group)))
-            waiting[-1].jets.event = waiting[-1].jets.event + (
-                int(number) << 40
-            )  # keep files apart
+            waiting[-1].jets.event = waiting[-1].jets.event + (int(number) << _EVENT_BITS)
             held, total = held + len(waiting[-1]), total + len(waiting[-1])
             if limit and total >= limit:
                 break

@@ -3,16 +3,17 @@
 import logging
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import lightning
 import numpy as np
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
+from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from taureco._version import __version__
 from taureco.core.parallel import default_threads
-from taureco.errors import DeviceError, InputError, OutputError, SettingsError
+from taureco.errors import DeviceError, InputError, SettingsError
 from taureco.evaluation.working_points import measure_working_points
 from taureco.model.definitions import GridInput, ListInput
 from taureco.model.features.by_name import TOKEN_FEATURES
@@ -21,14 +22,37 @@ from taureco.model.spec import Spec
 from taureco.paths.atomic import PathLike
 from taureco.training.batches import Batches
 from taureco.training.calibration import fit_temperatures, measure_domain
-from taureco.training.checkpoint import Checkpoint, Header, load_checkpoint, load_weights
+from taureco.training.checkpoint import (
+    Checkpoint,
+    Header,
+    RawCheckpoint,
+    load_checkpoint,
+    load_weights,
+    read_raw,
+    write_raw,
+)
 from taureco.training.config import Config
 from taureco.training.history import History
 from taureco.training.module import TauModule
 from taureco.training.networks.calibrated import Network
+from taureco.training.run_folder import (
+    DATA_DIGEST,
+    INIT_DIGEST,
+    RunFolder,
+    files_digest,
+    weights_digest,
+)
 from taureco.training.sources import BUFFER_JETS, Sources
 
-_LIGHTNING_ADVICE = ".*(does not have many workers|exists and is not empty|LeafSpec|in eval mode).*"
+_LIGHTNING_ADVICE = (
+    ".*(does not have many workers|exists and is not empty|LeafSpec|in eval mode|dirpath has "
+    "changed|callbacks used to create).*"
+)
+
+
+class Trained(NamedTuple):
+    checkpoint: Path
+    is_new: bool  # False: the folder held this training already, and nothing was touched
 
 
 def train(
@@ -39,17 +63,28 @@ def train(
     devices: int = 1,
     threads: int | None = None,
     progress: bool = False,
-) -> Path:
-    """Return the finished checkpoint. A folder with an interrupted run of this config resumes."""
-    folder = Path(folder)
+    new_working_points: bool = False,
+) -> Trained:
+    """A folder with an interrupted run of the same settings, data and `init` resumes.
+
+    A fine-tuned model keeps the thresholds of `init`, unless it gets `new_working_points`: those
+    of a narrow sample would cut away taus of every other kind.
+    """
+    run = RunFolder(folder)
     sources = Sources(config)
     header = _header(config, sources, init)
     config = header.config
-    last, best, finished = (folder / f"{name}.ckpt" for name in ("last", "best", "model"))
-    if last.exists() and load_checkpoint(last).header.config != config:
-        raise OutputError(f"{folder}: holds a training with other settings; choose another folder")
-    if finished.exists() and not last.exists():
-        raise OutputError(f"{finished}: already exists; choose another folder")
+    kept = init.header.spec.working_points if init and not new_working_points else {}
+    thresholds = {name: point.threshold for name, point in kept.items()}
+    run.check_is_for(header)
+    if run.finished.exists():
+        done = load_checkpoint(run.finished).header.spec.provenance
+        if done.get("kept_thresholds", list(thresholds)) != list(thresholds):
+            raise SettingsError(
+                f"{run.finished}: was made with another choice of --new-working-points; delete "
+                "it, and run this again"
+            )
+        return Trained(run.finished, is_new=False)
 
     torch.set_num_threads(threads or max(default_threads() // devices, 1))
     torch.manual_seed(config.seed)
@@ -59,18 +94,22 @@ def train(
         network.temperatures.fill_(1)
     batches = Batches(config, sources)
     validation = [part for part in sources.validation if part.source.validate_on]
+    for key in ("validate_on", "calibrate_on"):
+        if not any(getattr(source, key) for source in config.data):
+            raise SettingsError(f"every dataset has {key}: false; set it to true for one")
     if next(batches.validation(validation), None) is None:
         raise InputError(
             "no validation jet passes the selection; prepare the data with --validation"
         )
+    sources.check_can_teach_every_task()
     module = TauModule(header, network, batches, validation, _epoch_jets(config, sources, batches))
-    trainer = _trainer(config, folder, device, devices, progress)
+    trainer = _trainer(config, run, device, devices, progress)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", _LIGHTNING_ADVICE)
-        trainer.fit(module, ckpt_path=last if last.exists() else None, weights_only=True)
+        trainer.fit(module, ckpt_path=run.last if run.last.exists() else None)
     if trainer.is_global_zero:
-        _calibrated(load_checkpoint(best), sources, batches).save(finished)
-    return finished
+        _calibrated(load_checkpoint(run.best), sources, batches, thresholds).save(run.finished)
+    return Trained(run.finished, is_new=True)
 
 
 def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header:
@@ -92,14 +131,20 @@ def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header
             f"{init.header.spec.jets.conventions.partition('@')[0]}"
         )
     sample = sources.buffers(sources.train, np.random.default_rng(config.seed), True, BUFFER_JETS)
-    provenance = {
+    provenance: dict[str, object] = {
         "taureco": __version__,
         "architecture": config.network.architecture,
         "trained_on": {
             Path(part.source.path).resolve().name: round(part.size) for part in sources.train
         },
+        DATA_DIGEST: files_digest(part.dataset.path for part in sources.train + sources.validation),
         "epochs": config.epochs,
     }
+    if init:
+        provenance |= {
+            "started_from": init.header.spec.provenance,
+            INIT_DIGEST: weights_digest(init),
+        }
     spec = Spec(
         name=config.name,
         jets=sources.definition,
@@ -111,7 +156,7 @@ def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header
         rejects_leptons=config.selection == "authors"
         or any(p.dataset.is_future for p in sources.train),
         domain=measure_domain(sample, init.header.spec.domain if init else None),
-        provenance=provenance | ({"started_from": init.header.spec.provenance} if init else {}),
+        provenance=provenance,
     )
     return Header(config=config, spec=spec)
 
@@ -129,19 +174,32 @@ def _epoch_jets(config: Config, sources: Sources, batches: Batches) -> float:
     return total
 
 
-def _trainer(config: Config, folder: Path, device: str, devices: int, progress: bool) -> Any:
-    if device == "cuda" and torch.cuda.device_count() < devices:
-        raise DeviceError(
-            f"torch sees {torch.cuda.device_count()} GPUs; use --device cpu, or fewer --devices"
-        )
+class _CheckpointFiles(TorchCheckpointIO):
+    """Lightning's checkpoints as ours: written whole or not at all, and never run as code."""
+
+    def save_checkpoint(
+        self, checkpoint: RawCheckpoint, path: PathLike, storage_options: object = None
+    ) -> None:
+        write_raw(checkpoint, path)
+
+    def load_checkpoint(self, path: PathLike, *_: object, **__: object) -> RawCheckpoint:
+        return read_raw(path)
+
+
+def _trainer(
+    config: Config, run: RunFolder, device: str, devices: int, progress: bool
+) -> lightning.Trainer:
+    gpus = torch.cuda.device_count()
+    if (device == "cuda" or (device == "auto" and gpus)) and gpus < devices:
+        raise DeviceError(f"torch sees {gpus} GPUs; use --device cpu, or fewer --devices")
     on_gpu = device != "cpu" and torch.cuda.is_available()
-    automatic = (
-        ("bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed") if on_gpu else "32-true"
-    )
-    precision: Any = automatic if config.precision == "auto" else config.precision
+    precision = config.precision
+    if precision == "auto" and on_gpu:
+        precision = "bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed"
+    elif precision == "auto":
+        precision = "32-true"
     for name in ("lightning.pytorch", "lightning.fabric"):
         logging.getLogger(name).setLevel(logging.WARNING)
-    common: dict[str, Any] = {"dirpath": folder, "enable_version_counter": False}
     return lightning.Trainer(
         accelerator="cuda" if on_gpu else "cpu",
         devices=devices,
@@ -150,12 +208,12 @@ def _trainer(config: Config, folder: Path, device: str, devices: int, progress: 
         max_epochs=config.epochs,
         gradient_clip_val=config.clip_norm,
         callbacks=[
-            History(folder, progress),
+            History(run, progress),
             ModelCheckpoint(
-                filename="best", monitor="validation_loss", save_weights_only=True, **common
+                run.path, run.last.stem, save_on_train_epoch_end=True, enable_version_counter=False
             ),
-            ModelCheckpoint(filename="last", save_on_train_epoch_end=True, **common),
         ],
+        plugins=[_CheckpointFiles()],
         logger=False,
         enable_progress_bar=False,
         enable_model_summary=False,
@@ -164,12 +222,16 @@ def _trainer(config: Config, folder: Path, device: str, devices: int, progress: 
     )
 
 
-def _calibrated(best: Checkpoint, sources: Sources, batches: Batches) -> Checkpoint:
+def _calibrated(
+    best: Checkpoint, sources: Sources, batches: Batches, thresholds: dict[str, float]
+) -> Checkpoint:
+    """Working points that are not among the given `thresholds` get their nominal efficiency."""
     config, spec = best.header.config, best.header.spec
     parts = [part for part in sources.validation if part.source.calibrate_on]
     fit_temperatures(best.network, batches.validation(parts), config)
     if config.outputs.identity:
         sample = sources.buffers(parts, np.random.default_rng(0), False, config.validation_jets)
-        points = measure_working_points(Model(spec, best.network.graph), sample)
-        spec = spec.model_copy(update={"working_points": points})
+        points = measure_working_points(Model(spec, best.network.graph), sample, thresholds)
+        provenance = spec.provenance | {"kept_thresholds": list(thresholds)}
+        spec = spec.model_copy(update={"working_points": points, "provenance": provenance})
     return Checkpoint(Header(config=config, spec=spec), best.network)

@@ -122,7 +122,6 @@ def test_a_killed_training_resumes_to_the_same_weights(dataset, tmp_path):
     history = [float(row["validation_loss"]) for row in losses(tmp_path / "cut")]
     assert len(history) == 8
     assert history[-1] < history[0]
-    assert torch.load(tmp_path / "cut/best.ckpt", weights_only=True)["epoch"] == np.argmin(history)
 
 
 def test_two_processes_train_by_ddp(dataset, tmp_path):
