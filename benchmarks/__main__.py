@@ -29,6 +29,7 @@ from taureco.evaluation.samples import labelled_sample
 from taureco.model.batching import run_batched
 from taureco.model.loading import load_model
 from taureco.model.model import network_input
+from taureco.pipeline import Pipeline
 from taureco.reco.jet_frame import JetFrame
 from taureco.training.batches import Batches
 from taureco.training.config import load_config
@@ -171,13 +172,12 @@ class Benchmarks:
 
     def single_events(self):
         reconstructor = Reconstructor(device="cpu", threads=1)
+        pipeline = Pipeline(reconstructor.settings)
         for sample in ("CLD tau pairs", "CLD quarks"):
             with EventFile(self.samples[sample][0]) as file:
-                inputs = reconstructor.inputs(file.catalog)
+                inputs = pipeline.inputs(file.catalog)
                 events = [gather(file.chunk(entry, entry + 1), inputs) for entry in range(150)]
-            allowed = (
-                sum(reconstructor.process_events(e)[1].jets for e in events) / self.padded_rates[1]
-            )
+            allowed = sum(pipeline.process_events(e)[1].jets for e in events) / self.padded_rates[1]
             seconds = best_time(lambda es=events: [reconstructor.reconstruct(e) for e in es])
             row(
                 f"One event a call, Python API, {sample}",

@@ -10,7 +10,8 @@ import numpy as np
 from taureco._version import __version__
 from taureco.core.events import Events
 from taureco.core.parallel import default_threads
-from taureco.edm4hep.catalog import Catalog, Chunk
+from taureco.edm4hep import schema
+from taureco.edm4hep.catalog import Catalog, Chunk, Collection
 from taureco.edm4hep.content import Content, memory_chunk
 from taureco.edm4hep.events.collection_names import CollectionNames
 from taureco.edm4hep.events.gather import gather
@@ -89,6 +90,16 @@ class Pipeline:
         return tau_array(
             memory_chunk(events, contents), self.names, parameter_names(self.names.with_truth)
         )
+
+    def no_taus(self) -> ak.Array:
+        """An array of no events, which has the type of every result."""
+        kinds = {"Particles": schema.PARTICLE, "Generated": schema.MC_PARTICLE}
+        nothing = np.empty(0, np.int64)
+        chunk = memory_chunk(0, (Content.of(Collection.new(*k), 0, nothing) for k in kinds.items()))
+        inputs = CollectionNames(
+            "Particles", generated="Generated" if self.settings.truth else None
+        )
+        return self.as_array(0, self.process(chunk, inputs)[0])
 
     def metadata(self) -> Parameters:
         """What goes into the output's metadata frame."""

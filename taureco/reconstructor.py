@@ -1,10 +1,11 @@
 """`Reconstructor`: taus from events, in memory."""
 
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import TypeAlias
 
 import awkward as ak
+import uproot
 
 from taureco.core.advice import advising, keyword_spellings
 from taureco.core.events import Events
@@ -14,15 +15,19 @@ from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.events.collection_names import AUTOMATIC
 from taureco.edm4hep.source.arrays import array_chunk
 from taureco.edm4hep.source.file import EventFile
-from taureco.errors import TaurecoWarning
-from taureco.paths.atomic import PathLike
-from taureco.paths.expansion import expand_inputs
+from taureco.errors import InputError, TaurecoWarning
+from taureco.paths.entries import EntriesLike, EntryCounter
+from taureco.paths.expansion import Paths
+from taureco.paths.identity import PathLike
 from taureco.pipeline import Pipeline, Recipe
+from taureco.provenance.repeats import distinct_inputs
 from taureco.settings import BeamSpotLike, Names, Settings
 from taureco.summary import Summary
 
+EventsLike: TypeAlias = Paths | uproot.TTree | uproot.ReadOnlyDirectory | ak.Array
+
 _EVENTS_PER_CHUNK = 2000
-_KEYWORDS = keyword_spellings(Settings.model_fields)
+_KEYWORDS = keyword_spellings([*Settings.model_fields, "entries"])
 
 
 class Reconstructor:
@@ -88,19 +93,52 @@ class Reconstructor:
         """The number of threads that it works with."""
         return self._pipeline.threads
 
-    def reconstruct(self, events: PathLike | Iterable[PathLike] | ak.Array) -> ak.Array:
-        """Find the taus of some events."""
+    def reconstruct(self, events: EventsLike, *, entries: EntriesLike = None) -> ak.Array:
+        """Find the taus of some events.
+
+        Args:
+            events: One of these:
+
+                - a file, a URL, a glob or a file list, or several, as for [`run`][taureco.run];
+                - such a file or its `events` tree, opened by uproot;
+                - the result of that tree's `arrays()`;
+                - coffea's FCC events;
+                - [plain lists of particles](python.md#plain-lists-of-particles).
+            entries: Only these events: `"100:200"` or `(100, 200)`.
+
+        Returns:
+            An array of type `events * var * tau`, with each event's taus by falling energy. A tau
+                is a `vector` momentum with [more fields](output.md#arrays-and-parquet).
+
+        Raises:
+            TaurecoError: The events cannot be read, or lack a collection or a field.
+
+        Warns:
+            TaurecoWarning: Many jets are unlike the model's training, or have defects.
+
+        Examples:
+            >>> import taureco, uproot
+            >>> reconstructor = taureco.Reconstructor()
+            >>> taus = reconstructor.reconstruct("examples/events.edm4hep.root")
+            >>> len(taus), taus.pt.typestr
+            (40, '40 * var * float32')
+            >>> tree = uproot.open("examples/events.edm4hep.root")["events"]
+            >>> len(reconstructor.reconstruct(tree, entries=(0, 5)))
+            5
+        """
         total, arrays = Summary(), []
         with advising(_KEYWORDS):
-            for taus, summary in self._results(events):
+            for taus, summary in self._results(events, entries):
                 arrays.append(taus)
                 total.add(summary)
         if total.is_suspicious:
             warnings.warn("; ".join(total.notes()), TaurecoWarning, 2)
         return arrays[0] if len(arrays) == 1 else ak.concatenate(arrays)
 
-    def _results(self, events: object) -> Iterator[tuple[ak.Array, Summary]]:
-        pipeline = self._pipeline
+    def _results(
+        self, events: EventsLike | Events, entries: EntriesLike
+    ) -> Iterator[tuple[ak.Array, Summary]]:
+        pipeline, counter = self._pipeline, EntryCounter(entries)
 
         def work(chunk: Chunk) -> tuple[ak.Array, Summary]:
             contents, summary = pipeline.process(chunk, pipeline.inputs(chunk.catalog))
@@ -110,14 +148,17 @@ class Reconstructor:
             contents, summary = pipeline.process_events(events)
             yield pipeline.as_array(events.size, contents), summary
         elif isinstance(events, ak.Array):
-            starts = range(0, len(events) or 1, _EVENTS_PER_CHUNK)
-            chunks = (array_chunk(events[start : start + _EVENTS_PER_CHUNK]) for start in starts)
-            yield from ordered_map(work, chunks, min(pipeline.threads, len(starts)))
+            start, stop = counter.next_file(len(events))
+            counter.check_start()
+            firsts = range(start, max(stop, start + 1), _EVENTS_PER_CHUNK)
+            chunks = (array_chunk(events[n : min(n + _EVENTS_PER_CHUNK, stop)]) for n in firsts)
+            yield from ordered_map(work, chunks, min(pipeline.threads, len(firsts)))
         else:
-            for path in expand_inputs(events):  # type: ignore[arg-type]
+            for path in counter.while_needed(distinct_inputs(_paths_of(events))):
                 with EventFile(path) as file, file.naming():
-                    ranges = file.ranges(pipeline.inputs(file.catalog).particles, 0, file.size)
-                    chunks = (file.chunk(*entries) for entries in ranges)
+                    particles = pipeline.inputs(file.catalog).particles
+                    ranges = file.ranges(particles, *counter.next_file(file.size))
+                    chunks = (file.chunk(*part) for part in ranges)
                     yield from ordered_map(work, chunks, min(pipeline.threads, len(ranges)))
 
     def __getstate__(self) -> Recipe:
@@ -126,6 +167,12 @@ class Reconstructor:
     def __setstate__(self, recipe: Recipe) -> None:
         self._pipeline = recipe.build()
 
-    def __getattr__(self, name: str) -> Any:
-        """For the modules that do not take a `Pipeline` yet."""
-        return getattr(self._pipeline, name)
+
+def _paths_of(events: EventsLike) -> Paths:
+    """What uproot has open is opened anew, since taureco decodes podio's baskets itself."""
+    if not isinstance(events, uproot.Model | uproot.ReadOnlyDirectory):
+        return events
+    place, path = events.object_path.partition(";")[0], events.file.file_path
+    if place not in ("/", "/events") or not isinstance(path, str):
+        raise InputError(f"{place} is not the events of a named file; give its tree's arrays()")
+    return path

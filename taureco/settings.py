@@ -4,15 +4,17 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
 
-from taureco.core.frozen import Frozen
+from taureco.core.advice import flag_of
+from taureco.core.frozen import Frozen, describe_invalid
 from taureco.core.working_points import (
     DEFAULT_WORKING_POINT,
     WORKING_POINT_CHOICES,
     WORKING_POINT_HELP,
 )
 from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
+from taureco.errors import SettingsError
 from taureco.model.bundled import NAMED_MODELS
 from taureco.reco.jet_definition import BeamSpot
 
@@ -41,6 +43,17 @@ class Settings(Frozen):
     def from_arguments(cls, arguments: Mapping[str, object]) -> "Settings":
         """Pick the settings out of all the arguments of a function."""
         return cls.checked({name: arguments[name] for name in cls.model_fields})
+
+    @classmethod
+    def checked(cls, values: Mapping[str, object], origin: str = "") -> "Settings":
+        """Errors name the command line's option, which each interface rewords as its own."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            place, _, cause = (message := describe_invalid(error)).partition(": ")
+            if (setting := place.partition(".")[0]) in cls.model_fields:
+                message = f"{flag_of(setting)}: {cause}"
+            raise SettingsError(origin + message) from error
 
     @field_validator("model", mode="before")
     @classmethod

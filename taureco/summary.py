@@ -7,14 +7,29 @@ from taureco.core.decay_modes import DecayMode
 from taureco.model.domain_flags import MEANINGS, Flag
 
 _MOST_NAMES = 12
+_ORDINARY_SHARE = 0.02  # of the jets; the tails of a sound sample flag far fewer
 
 
 @dataclass
 class Summary:
+    """What a run counted.
+
+    Attributes:
+        events: The number of events read.
+        jets: The number of tau candidates, whether they passed the working point or not.
+        taus_by_mode: The number of taus written, by [`DecayMode`][taureco.DecayMode].
+        outside_domain: The number of jets unlike the model's training, by [`Flag`][taureco.Flag].
+        oddities: How often the input had each defect, by its description.
+        not_carried: What the input had and the output lacks, other than by `keep` and `drop`.
+        model: The model's name.
+        device: Where the model ran.
+        seconds: The run's wall time.
+    """
+
     events: int = 0
     jets: int = 0
     taus_by_mode: Counter[int] = field(default_factory=Counter)
-    outside_domain: Counter[Flag] = field(default_factory=Counter)  # of all jets, passing or not
+    outside_domain: Counter[Flag] = field(default_factory=Counter)
     oddities: Counter[str] = field(default_factory=Counter)
     not_carried: list[str] = field(default_factory=list)
     model: str = ""
@@ -23,9 +38,11 @@ class Summary:
 
     @property
     def taus(self) -> int:
+        """The number of taus written."""
         return self.taus_by_mode.total()
 
     def add(self, other: "Summary") -> None:
+        """Add the counts of another one."""
         self.events += other.events
         self.jets += other.jets
         self.taus_by_mode += other.taus_by_mode
@@ -35,6 +52,7 @@ class Summary:
         self.model, self.device = other.model or self.model, other.device or self.device
 
     def report(self) -> list[str]:
+        """The lines that `taureco run` prints at its end."""
         modes = ", ".join(f"{mode.label} {self.taus_by_mode[mode]}" for mode in DecayMode)
         seconds = max(self.seconds, 1e-9)
         return [
@@ -44,6 +62,7 @@ class Summary:
         ]
 
     def notes(self) -> list[str]:
+        """One line for each thing that deserves a second look."""
         lines = [
             f"{count} of {self.jets} jets are outside the training domain "
             f"(flag {flag.value}): {MEANINGS[flag]}"
@@ -62,4 +81,4 @@ class Summary:
     def is_suspicious(self) -> bool:
         """Whether there is more to note than the tails of an ordinary sample explain."""
         counts = [0, *self.outside_domain.values(), *self.oddities.values()]
-        return max(counts) > 0.02 * self.jets + 1
+        return max(counts) > _ORDINARY_SHARE * self.jets + 1

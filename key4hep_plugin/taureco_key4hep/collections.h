@@ -47,8 +47,8 @@ struct Event {
       if (part == "objIdx") links<Particles>(*particles);
       for (const auto p : *particles) {
         const auto &m = p.getMomentum(), &r = p.getReferencePoint();
-        if (part == "") row(m.x, m.y, m.z, r.x, r.y, r.z, p.getCharge(), p.getMass(), p.getPDG(),
-                            p.tracks_size(), p.clusters_size(), p.particles_size());
+        if (part == "") row(m.x, m.y, m.z, r.x, r.y, r.z, p.getCharge(), p.getMass(), p.getEnergy(),
+                            p.getPDG(), p.tracks_size(), p.clusters_size(), p.particles_size());
         if (part == "tracks") links<Tracks>(p.getTracks());
         if (part == "clusters") links<Clusters>(p.getClusters());
         if (part == "particles") links<Particles>(p.getParticles());

@@ -11,7 +11,8 @@ from taureco.edm4hep.catalog import Catalog, Chunk, Collection
 from taureco.edm4hep.events.collection_names import CollectionNames
 from taureco.edm4hep.events.gather import DANGLING_CLUSTERS, DANGLING_TRACKS
 from taureco.errors import InputError
-from taureco.reconstructor import Reconstructor
+from taureco.pipeline import Pipeline
+from taureco.settings import Settings
 from taureco.summary import Summary
 from taureco_key4hep.glue import declare
 from taureco_key4hep.tables import flattened, read_rows
@@ -36,7 +37,7 @@ class TauFinder:
     def __init__(
         self, model: str | os.PathLike[str] = "default", allow_missing: bool = False, **options: Any
     ) -> None:
-        self.reconstructor = Reconstructor(model, **options)
+        self.pipeline = Pipeline(Settings.checked({"model": model, **options}))
         self.summary = Summary()
         self._allow_missing = allow_missing
         self._known: dict[str, Collection] = {}
@@ -62,7 +63,7 @@ class TauFinder:
         def read(name: str, part: str, _: Sequence[str]) -> Rows:
             return table(name, part)
 
-        contents, summary = self.reconstructor.process(Chunk(1, catalog, read), inputs)
+        contents, summary = self.pipeline.process(Chunk(1, catalog, read), inputs)
         for missing in (DANGLING_TRACKS, DANGLING_CLUSTERS):
             if summary.oddities[missing] and not self._allow_missing:
                 raise InputError(
@@ -89,7 +90,7 @@ class TauFinder:
 
     def add_metadata_to(self, frame: Any) -> None:
         """Put the ParticleID metadata and the provenance into a `metadata` frame."""
-        for parameters in self.reconstructor.metadata().values():
+        for parameters in self.pipeline.metadata().values():
             for name, values in parameters.items():
                 frame.put_parameter(name, values)
 
@@ -98,8 +99,8 @@ class TauFinder:
     ) -> tuple[Catalog, CollectionNames, list[Collection]]:
         catalog = Catalog(self._known[name] for name in names)
         try:
-            self.reconstructor.names.check_free(catalog)
-            inputs = self.reconstructor.inputs(catalog)
+            self.pipeline.names.check_free(catalog)
+            inputs = self.pipeline.inputs(catalog)
         except InputError as error:
             raise InputError(f"the event {error}") from error
         related, named = (

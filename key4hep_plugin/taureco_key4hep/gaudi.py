@@ -67,7 +67,7 @@ class TauAlgorithm:
         self.configurable = configurable
         options = configurable.settings().model_dump()
         self.finder = TauFinder(allow_missing=_is_set(configurable, "AllowMissing"), **options)
-        metadata = self.finder.reconstructor.metadata()
+        metadata = self.finder.pipeline.metadata()
         for kind, item in (("Int", "int"), ("String", "std::string")):
             for name, listed in metadata[kind].items():
                 cpp.put_metadata[item](name, ROOT.std.vector[item](listed))

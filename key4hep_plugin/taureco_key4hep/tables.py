@@ -15,7 +15,7 @@ _COVARIANCE = "covMatrix.values"
 # By type and part: single columns, then the parts whose lengths follow, then a covariance's size.
 _READ: dict[tuple[str, str], tuple[tuple[str, ...], tuple[str, ...], int]] = {
     (schema.PARTICLE, ""): (
-        (*_MOMENTUM, *_REFERENCE, "charge", "mass", "PDG"),
+        (*_MOMENTUM, *_REFERENCE, "charge", "mass", "energy", "PDG"),
         ("tracks", "clusters", "particles"),
         0,
     ),

@@ -42,7 +42,10 @@ def true_impacts(chunk, inputs, generated, taus):
 reconstructor, pairs, impacts, pi0_counts = Reconstructor(truth=True), {}, [], []
 for path in sys.argv[1:]:
     with EventFile(path) as file:
-        chunk, inputs = file.chunk(0, file.size), reconstructor.inputs(file.catalog)
+        chunk, inputs = (
+            file.chunk(0, file.size),
+            reconstructor.settings.inputs.resolved(file.catalog),
+        )
         events = gather(chunk, inputs)
         truth = true_taus(events.generated)
         true_impact = true_impacts(chunk, inputs, events.generated, truth)

@@ -1,21 +1,27 @@
 """`taureco simulate` and `taureco prepare`."""
 
-from typing import Any
-
 import click
 
 from taureco.cli import options
-from taureco.errors import require
+from taureco.errors import OutputError, require
 from taureco.simulation.processes import PROCESSES
 
 
-def _energy_range(_: click.Context, __: click.Parameter, text: str | None) -> Any:
-    return text and (text.partition(":")[0], text.rpartition(":")[2])
+def _energy_range(
+    _: click.Context, __: click.Parameter, text: str | None
+) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    lowest, colon, highest = text.partition(":")
+    try:
+        return float(lowest), float(highest if colon else lowest)
+    except ValueError:
+        raise click.BadParameter("write one energy in GeV, or a range such as 88:95") from None
 
 
 @click.command()
 @click.argument("process", type=click.Choice(list(PROCESSES)))
-@click.option("-o", "--output", required=True, metavar="FILE")
+@click.option("-o", "--output", required=True, metavar="FILE.root")
 @click.option("-n", "--events", type=int, default=1000, show_default=True)
 @click.option(
     "--energy",
@@ -33,8 +39,10 @@ def _energy_range(_: click.Context, __: click.Parameter, text: str | None) -> An
 @options.processes
 @options.force
 @options.quiet
-def simulate(output: str, jobs: int | None, force: bool, quiet: bool, **sample: Any) -> None:
+def simulate(output: str, jobs: int | None, force: bool, quiet: bool, **sample: object) -> None:
     """Generate EDM4hep events with Pythia 8 and a fast particle-flow response."""
+    if not output.endswith(".root"):
+        raise OutputError(f"{output}: the events are written with ROOT; end the name in .root")
     require("simulate", "pythia8mc")
     from taureco.simulation.simulate import Sample, simulate
 
@@ -72,20 +80,22 @@ def prepare(
     tracks: str | None,
     vertices: str | None,
     mc_particles: str,
+    validation: float,
+    test: float,
+    jobs: int | None,
+    force: bool,
     quiet: bool,
-    **rest: Any,
 ) -> None:
     """Turn EDM4hep files into a jet dataset in Parquet, split by event."""
     require("parquet", "pyarrow")
     from taureco.datasets.prepare import prepare
     from taureco.edm4hep.events.collection_names import CollectionNames
-    from taureco.paths.expansion import expand_inputs
     from taureco.reco.jet_definition import JetDefinition
 
     jets = JetDefinition.checked(
         {"conventions": f"{conventions}@1", "radius": radius, "halo": halo}
     )
     names = CollectionNames(particles, tracks, vertices, generated=mc_particles)
-    counts = prepare(expand_inputs(inputs), output, jets, names, progress=not quiet, **rest)
+    counts = prepare(inputs, output, jets, names, validation, test, jobs, force, progress=not quiet)
     if not quiet:
         click.echo(f"{output}: " + ", ".join(f"{n} {split} jets" for split, n in counts.items()))

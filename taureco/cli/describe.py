@@ -3,7 +3,6 @@
 import importlib
 import sys
 from pathlib import Path
-from typing import Any
 
 from taureco._version import __version__
 from taureco.edm4hep.events.collection_names import CollectionNames
@@ -12,23 +11,28 @@ from taureco.errors import InputError
 from taureco.model import devices
 from taureco.model.bundled import NAMED_MODELS
 from taureco.model.loading import load_model
-from taureco.running.read_back import read_facts, tau_collection_names
+from taureco.paths.identity import as_local
+from taureco.provenance.facts import Facts, is_parquet, open_parquet, parquet_facts, tau_names
+
+Description = dict[str, object]
 
 _LIBRARIES = ("numpy", "awkward", "uproot", "vector", "fastjet", "onnxruntime", "pydantic")
 
 
-def describe(path: str | None) -> dict[str, Any]:
+def describe(path: str | None) -> Description:
     if path is None:
         return _installation()
-    is_model = path in NAMED_MODELS or Path(path).suffix in (".onnx", ".ckpt", ".pt")
-    return _model(path) if is_model else _event_file(path)
+    path = as_local(path)
+    if path in NAMED_MODELS or Path(path).suffix in (".onnx", ".ckpt", ".pt"):
+        return _model(path)
+    return _parquet_file(path) if is_parquet(path) else _event_file(path)
 
 
-def _installation() -> dict[str, Any]:
+def _installation() -> Description:
     """With paths, since a software stack's PYTHONPATH can shadow what pip installed."""
     modules = {name: importlib.import_module(name) for name in _LIBRARIES}
-    facts = {
-        "taureco": f"{__version__} in {Path(__file__).parent}",
+    facts: Description = {
+        "taureco": f"{__version__} in {Path(__file__).parents[1]}",
         "python": f"{sys.version.split()[0]} in {sys.prefix}",
         "libraries": {name: f"{m.__version__} in {m.__path__[0]}" for name, m in modules.items()},
         "gpu": devices.gpu_obstacle(0) or "found",
@@ -37,19 +41,19 @@ def _installation() -> dict[str, Any]:
     return facts | ({"problem": clash} if (clash := devices.wheel_clash()) else {})
 
 
-def _model(name: str) -> dict[str, Any]:
+def _model(name: str) -> Description:
     model = load_model(name, "cpu")
     spec = model.spec.model_dump(mode="json", exclude={"reference"})
     return {"name": spec["name"], "sha256": model.digest, "sources": model.spec.sources(), **spec}
 
 
-def _event_file(path: str) -> dict[str, Any]:
+def _event_file(path: str) -> Description:
     with EventFile(path) as file:
         try:
             particles = CollectionNames().resolved(file.catalog).particles
         except InputError as error:
             particles = f"none found: it {error}"
-        facts = {
+        return {
             "events": file.size,
             "storage": file.classes["events"],
             "generation": "current"
@@ -59,17 +63,31 @@ def _event_file(path: str) -> dict[str, Any]:
             "collections": {
                 c.name: c.type + " (subset)" * c.is_subset for c in file.catalog.values()
             },
+            **_how_made(file.metadata_parameters()["String"]),
         }
-    ours = read_facts(path)
-    for name in tau_collection_names(ours):
-        prefix = f"{name}__"
-        facts[prefix.rstrip("_")] = {
-            k.removeprefix(prefix): ", ".join(v) for k, v in ours.items() if k.startswith(prefix)
-        }
-    return facts
 
 
-def as_text(facts: dict[str, Any], indent: str = "") -> str:
+def _parquet_file(path: str) -> Description:
+    with open_parquet(path) as file:
+        made, rows = _how_made(parquet_facts(file)), file.metadata.num_rows
+        if not made:  # such as a dataset, with a jet in each row
+            return {"rows": rows, "storage": "Parquet", "columns": file.schema_arrow.names}
+        return {"events": rows, "storage": "Parquet", **made}
+
+
+def _how_made(facts: Facts) -> Description:
+    """By tau collection, what the run recorded."""
+    return {
+        name: {
+            key.removeprefix(f"{name}__"): ", ".join(texts)
+            for key, texts in facts.items()
+            if key.startswith(f"{name}__")
+        }
+        for name in tau_names(facts)
+    }
+
+
+def as_text(facts: Description, indent: str = "") -> str:
     lines = []
     for key, value in facts.items():
         if isinstance(value, dict):

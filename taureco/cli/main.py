@@ -3,15 +3,18 @@
 import signal
 import sys
 import warnings
-from typing import Any
+from types import FrameType
 
 import click
 
 from taureco._version import __version__
 from taureco.cli.data import prepare, simulate
 from taureco.cli.models import evaluate, export, info, train
+from taureco.cli.options import spellings_of
 from taureco.cli.run import run
+from taureco.core.advice import reworded
 from taureco.errors import TaurecoError
+from taureco.paths.partial_files import KILLED_BY_SIGNAL, remove_partial_files
 
 _DEBUG = "taureco.debug"
 
@@ -26,13 +29,14 @@ debug_option = click.option(
 
 
 class _Commands(click.Group):
-    def invoke(self, context: click.Context) -> Any:
+    def invoke(self, context: click.Context) -> object:
         try:
             return super().invoke(context)
         except (TaurecoError, OSError) as error:
             if context.meta.get(_DEBUG) or isinstance(error, BrokenPipeError):
                 raise
-            raise click.ClickException(str(error)) from error
+            command = self.commands[str(context.invoked_subcommand)]
+            raise click.ClickException(reworded(str(error), spellings_of(command))) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -46,8 +50,13 @@ for command in (run, info, export, simulate, prepare, train, evaluate):
     cli.add_command(debug_option(command))
 
 
+def _leave_in_order(number: int, _: FrameType | None) -> None:
+    remove_partial_files()  # at once, since a SIGKILL may soon follow
+    sys.exit(KILLED_BY_SIGNAL + number)
+
+
 def main() -> None:
-    # Batch systems end jobs with SIGTERM; leaving by an exception removes the partial output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, _leave_in_order)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     cli(prog_name="taureco")

@@ -2,6 +2,8 @@
 
 import click
 
+from taureco.core.advice import USE_A_FOLDER, Spellings
+
 inputs = click.argument("inputs", nargs=-1, required=True)
 force = click.option("--force", is_flag=True, help="Replace an existing output.")
 quiet = click.option("-q", "--quiet", is_flag=True, help="No progress bar and no summary.")
@@ -24,3 +26,9 @@ device = click.option("--device", default="auto", show_default=True, metavar="au
 threads = click.option(
     "--threads", type=click.IntRange(1), help="[default: OMP_NUM_THREADS, else the usable cores]"
 )
+
+
+def spellings_of(command: click.Command) -> Spellings:
+    """The options that an error of this command may advise."""
+    flags = [flag for parameter in command.params for flag in parameter.opts]
+    return {flag: flag for flag in [*flags, *[USE_A_FOLDER] * (command.name == "run")]}

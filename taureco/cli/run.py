@@ -2,7 +2,7 @@
 
 import gc
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,8 +12,10 @@ from taureco.core.working_points import (
     WORKING_POINT_CHOICES,
     WORKING_POINT_HELP,
 )
+from taureco.errors import OutputError
 
 if TYPE_CHECKING:
+    from taureco.running.output_folder import Campaign
     from taureco.summary import Summary
 
 
@@ -45,7 +47,7 @@ if TYPE_CHECKING:
 @click.option("--keep", multiple=True, metavar="GLOB", help="Carry over only these collections.")
 @click.option("--drop", multiple=True, metavar="GLOB", help="Do not carry over these collections.")
 @click.option("--name", default="Taus", show_default=True, help="Of the tau collection.")
-@click.option("--entries", metavar="A:B", help="Only the events from A up to, but without, B.")
+@click.option("--entries", metavar="A:B", help="Only events A to B - 1, across all inputs.")
 @options.particles
 @options.tracks
 @options.vertices
@@ -60,8 +62,7 @@ if TYPE_CHECKING:
     "--format",
     "file_format",
     type=click.Choice(["root", "parquet"]),
-    default="root",
-    help="Of the outputs in a folder.",
+    help="Of the outputs in a folder.  [default: root]",
 )
 @click.option(
     "--chunk-size", type=click.IntRange(1), help="Events at a time.  [default: by their size]"
@@ -71,34 +72,52 @@ if TYPE_CHECKING:
 def run(
     inputs: tuple[str, ...],
     output: str,
+    keep: tuple[str, ...],
+    drop: tuple[str, ...],
+    entries: str | None,
     jobs: int | None,
     scheduler: str | None,
-    file_format: str,
+    file_format: str | None,
+    chunk_size: int | None,
+    force: bool,
     quiet: bool,
-    **settings: Any,
+    **reconstruction: object,
 ) -> None:
     """Reconstruct the taus in EDM4hep files.
 
     An input is a file, a root:// URL, a quoted glob, or a list of those (@FILE, *.txt or *.list).
     """
-    if not (jobs or scheduler or output.endswith("/") or Path(output).is_dir()):
-        _report(_to_file(inputs, output, quiet, settings), quiet)
-        return
-    if Path(output).suffix in (".root", ".parquet") and not Path(output).is_dir():
-        raise click.UsageError(
-            "--jobs and --scheduler write one output per input; give -o a folder"
-        )
-    from taureco.running.output_folder import run_many
+    from taureco.running.file_options import FileOptions
+    from taureco.running.one_output import run_to_file
+    from taureco.settings import Settings
 
-    campaign = run_many(
-        inputs,
-        output,
-        jobs=jobs or 1,
-        scheduler=scheduler,
-        file_format=file_format,
-        progress=not quiet,
-        **settings,
-    )
+    settings = Settings.checked(reconstruction)
+    file_options = FileOptions.of(keep, drop, entries, chunk_size, force)
+    if jobs or scheduler or output.endswith("/") or Path(output).is_dir():
+        from taureco.running.output_folder import run_to_folder
+
+        campaign = run_to_folder(
+            inputs,
+            output,
+            settings,
+            file_options,
+            file_format=file_format or "root",
+            jobs=jobs or 1,
+            scheduler=scheduler,
+            progress=not quiet,
+        )
+        _report_campaign(campaign, output, quiet)
+        return
+    if file_format and not output.endswith(f".{file_format}"):
+        raise OutputError(
+            f"{output}: does not fit --format {file_format}; "
+            f"end the name in .{file_format}, or in / for a folder"
+        )
+    gc.freeze()  # spares the collector the imported modules, during the run and at exit
+    _report(run_to_file(inputs, output, settings, file_options, progress=not quiet), quiet)
+
+
+def _report_campaign(campaign: "Campaign", folder: str, quiet: bool) -> None:
     _report(campaign.summary, quiet or not campaign.written)
     counts = (
         f"{len(campaign.written)} written, {len(campaign.skipped)} up to date, "
@@ -107,18 +126,9 @@ def run(
     for path, cause in campaign.failed.items():
         click.echo(f"Failed: {path}: {cause}", err=True)
     if campaign.failed:
-        raise click.ClickException(f"{output}: {counts}")
+        raise click.ClickException(f"{folder}: {counts}")
     if not quiet:
-        click.echo(f"{output}: {counts}")
-
-
-def _to_file(
-    inputs: tuple[str, ...], output: str, quiet: bool, settings: dict[str, Any]
-) -> "Summary":
-    from taureco.running.one_output import run
-
-    gc.freeze()  # spares the collector the imported modules, during the run and at exit
-    return run(inputs, output, progress=not quiet, warn=False, **settings)
+        click.echo(f"{folder}: {counts}")
 
 
 def _report(summary: "Summary", quiet: bool) -> None:

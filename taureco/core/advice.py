@@ -6,11 +6,12 @@ from contextlib import contextmanager
 
 from taureco.errors import TaurecoError
 
+USE_A_FOLDER = "give -o a folder"
 # The options that code shared between interfaces may advise.
 _OPTION = re.compile(
-    r"(?<!\S)(give -o a folder|--(?:beam-spot|chunk-size|device|drop|entries|exclude|force|format"
+    rf"(?<!\S)({USE_A_FOLDER}|--(?:beam-spot|chunk-size|device|drop|entries|exclude|force|format"
     r"|jets|jobs|keep|mc-particles|model|name|particles|scheduler|threads|tracks|truth|vertices"
-    r"|working-point))(?![\w./-])"
+    r"|working-point))(?![\w./=-])"
 )
 _OTHER_COMMAND = re.compile(r"taureco [a-z]+ -|prepare (it|the)")
 _ALTERNATIVES = ", or "

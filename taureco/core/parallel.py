@@ -2,10 +2,16 @@
 
 import multiprocessing
 import os
+import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing.connection import Connection
 from typing import TypeVar
+
+from taureco.errors import TaurecoError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,6 +25,33 @@ def default_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Workers(ProcessPoolExecutor):
+    """Processes that end when their parent does, even if it gets no chance to tell them.
+
+    Each waits on a pipe whose other end only the parent holds, so the system closes it.
+    """
+
+    def __init__(self, count: int) -> None:
+        context = multiprocessing.get_context("spawn")
+        watched_end, self._held_end = context.Pipe(duplex=False)
+        super().__init__(count, context, _end_when_closed, (watched_end,))
+
+    def interrupt(self) -> None:
+        """End the processes now, without waiting for their work."""
+        self._held_end.close()
+
+
+def _end_when_closed(pipe: Connection) -> None:
+    def watch() -> None:
+        pipe.poll(None)
+        # The main thread runs the handler that removes half-written files.
+        signal.pthread_kill(main_thread, signal.SIGTERM)
+
+    main_thread = threading.get_ident()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
+
+
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int, processes: bool = False
 ) -> Generator[Result, None, None]:
@@ -26,9 +59,7 @@ def ordered_map(
     if workers == 1:
         yield from map(function, items)
         return
-    pool: Executor = ThreadPoolExecutor(workers)
-    if processes:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    pool = Workers(workers) if processes else ThreadPoolExecutor(workers)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
@@ -37,5 +68,9 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except BrokenProcessPool as error:
+        raise TaurecoError(
+            "a worker was killed, perhaps for lack of memory; run again, or use fewer --jobs"
+        ) from error
     finally:
         pool.shutdown(cancel_futures=True)

@@ -1,11 +1,11 @@
 """`taureco prepare`: EDM4hep files to a folder of training, validation and test jets."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,7 +21,9 @@ from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
 from taureco.edm4hep.events.gather import gather
 from taureco.edm4hep.source.file import EventFile
 from taureco.errors import SettingsError
-from taureco.paths.atomic import PathLike, atomic_output
+from taureco.paths.atomic import PathLike, atomic_output, check_output_folder
+from taureco.paths.expansion import Paths
+from taureco.provenance.repeats import distinct_inputs
 from taureco.reco.jet_definition import JetDefinition
 
 ROW_GROUP = 4096
@@ -36,7 +38,7 @@ class _Task(NamedTuple):
 
 
 def prepare(
-    paths: Sequence[PathLike],
+    sources: Paths,
     folder: PathLike,
     definition: JetDefinition | None = None,
     inputs: CollectionNames | None = None,
@@ -50,7 +52,8 @@ def prepare(
     entry, so it stays the same when files are added."""
     if not (validation >= 0 and test >= 0 and validation + test <= 1):
         raise SettingsError("--validation and --test are fractions that add up to 1 at most")
-    definition = definition or JetDefinition()
+    check_output_folder(folder)
+    paths, definition = distinct_inputs(sources), definition or JetDefinition()
     inputs = (inputs or CollectionNames()).for_jets(definition)
     tasks = list(_tasks(paths, replace(inputs, generated=inputs.generated or AUTOMATIC)))
     if not any(task.stop for task in tasks):
@@ -60,13 +63,14 @@ def prepare(
     Path(folder).mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         stack.callback(_open.cache_clear)
+        stack.enter_context(closing(results))
         total = sum(task.stop - task.start for task in tasks)
         bar = stack.enter_context(
             tqdm(total=total, unit=" events", disable=None if progress else True)
         )
         writers = {
             split: _GroupWriter(
-                stack.enter_context(atomic_output(split_file(folder, split), force))
+                stack.enter_context(atomic_output(split_file(folder, split), force, paths))
             )
             for split in SPLITS
         }
@@ -77,7 +81,7 @@ def prepare(
         return {split: writer.close() for split, writer in writers.items()}
 
 
-def _tasks(paths: Sequence[PathLike], inputs: CollectionNames) -> Iterator[_Task]:
+def _tasks(paths: Sequence[str], inputs: CollectionNames) -> Iterator[_Task]:
     earlier = 0
     for path in paths:
         with EventFile(path) as file, file.naming():
@@ -90,7 +94,9 @@ def _tasks(paths: Sequence[PathLike], inputs: CollectionNames) -> Iterator[_Task
 _open = lru_cache(maxsize=1)(EventFile)
 
 
-def _prepare_chunk(definition: JetDefinition, edges: tuple[float, float], task: _Task) -> list[Any]:
+def _prepare_chunk(
+    definition: JetDefinition, edges: tuple[float, float], task: _Task
+) -> list[pa.Table]:
     file = _open(task.path)
     with file.naming():
         events = gather(file.chunk(task.start, task.stop), task.inputs)
@@ -108,11 +114,11 @@ class _GroupWriter:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._writer: Any = None
-        self._waiting: Any = None
+        self._writer: pq.ParquetWriter = None
+        self._waiting: pa.Table = None
         self._rows = 0
 
-    def add(self, table: Any) -> None:
+    def add(self, table: pa.Table) -> None:
         self._rows += len(table)
         if self._writer is None:
             self._writer = pq.ParquetWriter(

@@ -1,40 +1,45 @@
-"""Many files, one output each: on this machine's processes or on a Dask cluster."""
+"""Many event files, with one output each in a folder."""
 
-import hashlib
-import multiprocessing
-import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
 
 from tqdm import tqdm
 
 from taureco.core.parallel import default_threads
-from taureco.edm4hep.source.file import EventFile, is_url
-from taureco.errors import InputError, OutputError, SettingsError, TaurecoError, first_line, require
-from taureco.model.bundled import NAMED_MODELS
-from taureco.paths.atomic import PathLike
-from taureco.paths.expansion import expand_inputs
-from taureco.reconstructor import Reconstructor
-from taureco.running.one_output import Entries, FileOptions, output_metadata, run_files
-from taureco.running.read_back import read_facts
+from taureco.edm4hep.source.file import EventFile
+from taureco.errors import OutputError, SettingsError, TaurecoError
+from taureco.paths.atomic import IS_AN_INPUT, check_output_folder
+from taureco.paths.entries import Entries, EntryCounter
+from taureco.paths.expansion import Paths, expand_inputs, warn_about
+from taureco.paths.identity import PathLike, identity, is_remote
+from taureco.pipeline import Pipeline, Recipe
+from taureco.provenance.facts import latest_origin
+from taureco.provenance.glance import glance
+from taureco.provenance.repeats import LEFT_OUT, without_repeats
+from taureco.running.earlier_outputs import check_loses_no_taus, why_outdated
+from taureco.running.executors import Cluster, Failure, on_dask, on_processes
+from taureco.running.file_options import FileOptions
+from taureco.running.one_output import write_taus
+from taureco.running.output_names import output_names, place_of
 from taureco.settings import Settings
 from taureco.summary import Summary
 
-Task = tuple[str, Path]
-Outcome = Summary | str | None  # done; failed, and why; or skipped
-Work = Callable[[Task], Outcome]
+Outcome = Summary | Failure | None  # written, failed, or up to date
 
 
 @dataclass
 class Campaign:
-    """What became of each input."""
+    """What became of each input of [`run_many`][taureco.run_many].
+
+    Attributes:
+        summary: The counts of all the files that were written.
+        written: The outputs that this run made.
+        skipped: The outputs that were already up to date.
+        failed: The cause, for each input that got no output.
+    """
 
     summary: Summary = field(default_factory=Summary)
     written: list[Path] = field(default_factory=list)
@@ -42,147 +47,126 @@ class Campaign:
     failed: dict[str, str] = field(default_factory=dict)
 
 
-def run_many(
-    inputs: PathLike | Iterable[PathLike],
+@dataclass(frozen=True)
+class _Task:
+    path: str
+    output: Path
+    options: FileOptions
+
+
+def run_to_folder(
+    inputs: Paths,
     folder: PathLike,
+    settings: Settings,
+    options: FileOptions,
     *,
-    jobs: int = 1,
-    scheduler: Any = None,
-    file_format: str = "root",
-    keep: str | Iterable[str] = (),
-    drop: str | Iterable[str] = (),
-    entries: Entries = None,
-    chunk_size: int | None = None,
-    force: bool = False,
-    progress: bool = False,
-    **options: Any,
+    file_format: str,
+    jobs: int,
+    scheduler: str | Cluster | None,
+    progress: bool,
 ) -> Campaign:
-    """`scheduler` is a Dask address or cluster. Outputs that are up to date are skipped."""
-    began, settings = time.perf_counter(), Settings.checked(options)
-    file_options = FileOptions.of(keep, drop, entries, chunk_size, force)
-    # Workers may have another working directory, and each gets its share of the cores.
-    model = (
-        settings.model if settings.model in NAMED_MODELS else str(Path(settings.model).absolute())
-    )
-    threads = settings.threads or (1 if scheduler else max(default_threads() // jobs, 1))
-    settings = settings.model_copy(update={"model": model, "threads": threads})
-    digest = Reconstructor(settings.model, device="cpu").model.digest
-    paths = [path if is_url(path) else str(Path(path).absolute()) for path in expand_inputs(inputs)]
-    tasks = list(_outputs(paths, Path(folder).absolute(), file_format).items())
+    if file_format not in ("root", "parquet"):
+        raise SettingsError("--format must be root or parquet")
+    if jobs < 1:
+        raise SettingsError("--jobs must be at least 1")
+    if scheduler and jobs > 1:
+        raise SettingsError("the cluster decides how many files run at once; leave out --jobs")
+    options.check_format(file_format)
+    check_output_folder(folder)
+    began, campaign = time.perf_counter(), Campaign()
+    work = partial(_run_one, _recipe(settings, 0 if scheduler else jobs))
+    tasks = _plan(inputs, Path(folder).absolute(), file_format, options, campaign)
     Path(folder).mkdir(parents=True, exist_ok=True)
 
-    work = partial(_run_one, settings, digest, file_options)
+    outcomes: Iterable[tuple[_Task, Outcome]]
     if scheduler:
-        outcomes = _on_dask(work, tasks, scheduler)
+        outcomes = on_dask(work, tasks, scheduler)
     else:
-        outcomes = _on_processes(work, tasks, jobs) if jobs > 1 else zip(tasks, map(work, tasks))
-    campaign = Campaign()
-    for (path, output), outcome in tqdm(
+        outcomes = on_processes(work, tasks, jobs) if jobs > 1 else zip(tasks, map(work, tasks))
+    for task, outcome in tqdm(
         outcomes, total=len(tasks), unit=" files", leave=False, disable=None if progress else True
     ):
         if isinstance(outcome, Summary):
             campaign.summary.add(outcome)
-            campaign.written.append(output)
+            campaign.written.append(task.output)
         elif outcome is None:
-            campaign.skipped.append(output)
+            campaign.skipped.append(task.output)
         else:
-            campaign.failed[path] = outcome.removeprefix(f"{path}: ")
+            campaign.failed[task.path] = outcome.cause.removeprefix(f"{task.path}: ")
     campaign.summary.seconds = time.perf_counter() - began
     return campaign
 
 
-def _outputs(paths: Sequence[str], folder: Path, file_format: str) -> dict[str, Path]:
-    """CollectionNames of one name in different folders are told apart by a hash of their path."""
-    if file_format not in ("root", "parquet"):
-        raise SettingsError("the format must be root or parquet")
-    stems = {path: Path(path).name.removesuffix(".root").removesuffix(".edm4hep") for path in paths}
-    uses = Counter(stems.values())
-    outputs = {}
-    for path, stem in stems.items():
-        tag = f"-{hashlib.sha256(path.encode(errors='replace')).hexdigest()[:8]}" * (uses[stem] > 1)
-        outputs[path] = folder / f"{stem}{tag}.taus.{file_format}"
-    # A glob over a folder that is also the output folder finds the last run's outputs.
-    ours = set(map(str, outputs.values()))
-    return {path: output for path, output in outputs.items() if path not in ours}
+def _recipe(settings: Settings, local_jobs: int) -> Recipe:
+    """Each job on this machine gets its share of the cores, and each on a cluster one core."""
+    share = max(default_threads() // local_jobs, 1) if local_jobs else 1
+    shared = settings.model_copy(update={"threads": settings.threads or share})
+    checked_here = Pipeline(settings.model_copy(update={"device": "cpu"}))
+    return Recipe(shared.with_absolute_model(), checked_here.model.digest)
 
 
-@lru_cache(maxsize=1)
-def _reconstructor(settings: Settings, digest: str) -> Reconstructor:
-    reconstructor = Reconstructor(**settings.model_dump())
-    if reconstructor.model.digest != digest:
-        raise SettingsError(
-            "a worker has another model of that name; install the same taureco everywhere"
+def _plan(
+    inputs: Paths, folder: Path, file_format: str, options: FileOptions, campaign: Campaign
+) -> list[_Task]:
+    """Inputs that can have no output go into `campaign.failed`."""
+    # Workers may have another working directory.
+    named = [p if is_remote(p) else str(Path(p).absolute()) for p in expand_inputs(inputs)]
+    paths = _without_stale_outputs(without_repeats(named))
+    protected, outputs = set(map(identity, paths)), output_names(paths, folder, file_format)
+    tasks = []
+    for path, entries in _entries_by_file(paths, options.entries).items():
+        output = outputs[path]
+        if identity(output) in protected:
+            campaign.failed[path] = f"{output}: {IS_AN_INPUT}; choose another folder"
+        else:
+            # A file that appears under that name later is another job's.
+            force = options.force and output.exists()
+            tasks.append(_Task(path, output, replace(options, entries=entries, force=force)))
+            protected.add(identity(output))
+    return tasks
+
+
+def _without_stale_outputs(paths: Sequence[str]) -> list[str]:
+    """A glob also finds the outputs of inputs that have been produced anew since."""
+    places = set(map(place_of, paths))
+    suspects = [path for path in paths if ".taus." in Path(path).name and not is_remote(path)]
+    origins = {path: latest_origin(glance(path).facts) for path in suspects}
+    stale = [path for path, origin in origins.items() if origin and origin.place in places]
+    warn_about(stale, LEFT_OUT)
+    return [path for path in paths if path not in stale]
+
+
+def _entries_by_file(paths: Sequence[str], entries: Entries) -> dict[str, Entries]:
+    """The range counts across all inputs. Those outside it are left out."""
+    if len(paths) == 1 or entries == Entries():
+        return dict.fromkeys(paths, entries)
+    counter, shares = EntryCounter(entries), {}
+    for path in counter.while_needed(paths):
+        with EventFile(path) as file:
+            start, stop = counter.next_file(file.size)
+            if start < stop:
+                shares[path] = Entries(start, None if stop == file.size else stop)
+    return shares
+
+
+_pipeline = lru_cache(maxsize=1)(Recipe.build)
+
+
+def _run_one(recipe: Recipe, task: _Task) -> Outcome:
+    try:
+        pipeline = _pipeline(recipe)
+        if task.output.exists():
+            with EventFile(task.path) as file:
+                origin = task.options.origin([file.fingerprint])
+                start, stop = EntryCounter(task.options.entries).next_file(file.size)
+            fault = why_outdated(task.output, pipeline, origin, stop - start)
+            if fault is None:
+                return None
+            check_loses_no_taus(task.output, pipeline.names.taus, task.path)
+            if not task.options.force:
+                raise OutputError(f"{task.output} {fault}; replace it with --force")
+        return write_taus(
+            pipeline, [task.path], task.output, task.options, place=place_of(task.path)
         )
-    return reconstructor
-
-
-def _run_one(settings: Settings, digest: str, options: FileOptions, task: Task) -> Outcome:
-    path, output = task
-    try:
-        reconstructor = _reconstructor(settings, digest)
-        if output.exists() and _is_up_to_date(reconstructor, options, task):
-            return None
-        if output.exists() and not options.force:
-            raise OutputError(
-                f"{output} is from another input, model or settings; replace it with --force"
-            )
-        return run_files(reconstructor, [path], output, options)
     except TaurecoError as error:
-        return str(error)
-
-
-def _is_up_to_date(reconstructor: Reconstructor, options: FileOptions, task: Task) -> bool:
-    with EventFile(task[0]) as file:
-        wanted = output_metadata(reconstructor, options, [file.fingerprint])["String"]
-    try:
-        return wanted.items() <= read_facts(task[1]).items()
-    except InputError:
-        return False
-
-
-def _on_processes(work: Work, tasks: list[Task], jobs: int) -> Iterator[tuple[Task, Outcome]]:
-    """A pool breaks for good when one of its processes dies, so each has a pool to itself."""
-    pools: dict[int, ProcessPoolExecutor] = {}
-
-    def in_own_process(task: Task) -> Outcome:
-        thread = threading.get_ident()
-        if thread not in pools:
-            pools[thread] = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        try:
-            return pools[thread].submit(work, task).result()
-        except BrokenProcessPool:
-            del pools[thread]
-            return "its worker was killed; run again to retry"
-        except Exception as error:
-            return f"failed: {first_line(error)}"
-
-    threads = ThreadPoolExecutor(jobs)
-    try:
-        futures = {threads.submit(in_own_process, task): task for task in tasks}
-        for future in as_completed(futures):
-            yield futures[future], future.result()
-    finally:
-        threads.shutdown(cancel_futures=True)
-        for pool in pools.values():
-            pool.shutdown()
-
-
-def _on_dask(work: Work, tasks: list[Task], scheduler: Any) -> Iterator[tuple[Task, Outcome]]:
-    """Dask itself gives a killed worker's file to another one, a few times over."""
-    require("dask", "distributed")
-    import distributed
-
-    try:
-        client = distributed.Client(scheduler, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise SettingsError(
-            f"no Dask scheduler answers at {scheduler}; check the address"
-        ) from error
-    with client:
-        futures = {client.submit(work, task, pure=False): task for task in tasks}
-        for future in distributed.as_completed(futures, loop=client.loop):
-            try:
-                outcome = future.result()
-            except Exception as error:
-                outcome = f"failed on the cluster: {first_line(error)}"
-            yield futures[future], outcome
+        return Failure(str(error))

@@ -1,45 +1,111 @@
-"""Load an output file back."""
-
-import json
-from pathlib import Path
-from typing import Any
+"""`read`: outputs back as awkward arrays."""
 
 import awkward as ak
+import numpy as np
 from vector.backends.awkward import behavior
 
-from taureco.edm4hep.metadata import read_parameters
+from taureco.core.advice import advising, keyword_spellings
+from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.source.stores import open_store
 from taureco.edm4hep.taus.arrays import tau_array
 from taureco.edm4hep.taus.collections import OutputNames
-from taureco.errors import InputError, first_line, require
-from taureco.paths.atomic import PathLike
-from taureco.running.sinks import PARQUET_KEY
+from taureco.errors import InputError
+from taureco.paths.entries import EntriesLike, EntryCounter
+from taureco.paths.expansion import Paths
+from taureco.provenance.facts import Facts, is_parquet, open_parquet, parquet_facts, tau_names
+from taureco.provenance.repeats import distinct_inputs
+from taureco.running.related_arrays import id_array, link_array, pi0_array, rest_array
+
+_KEYWORDS = keyword_spellings(["name", "entries"])
 
 
-def read(path: PathLike, name: str = "Taus") -> Any:
-    """The taus of a .root or .parquet output, as `Reconstructor.reconstruct` gives them."""
-    facts, names = read_facts(path), OutputNames(name)
-    parameter_names = facts.get(f"{names.ids}__ParameterNames")
-    found = tau_collection_names(facts)
-    if name not in found or parameter_names is None:
-        remedy = f"it has {', '.join(found)}" if found else "give an output of taureco run"
-        raise InputError(f"{path}: has no taus named {name!r}; {remedy}")
-    if Path(path).suffix == ".parquet":
-        import pyarrow.parquet as pq
+def read(path: Paths, name: str = "Taus", *, entries: EntriesLike = None) -> ak.Array:
+    """Read one collection of the outputs of [`run`][taureco.run], `run_many` or `k4run`.
 
-        taus = ak.from_arrow(pq.ParquetFile(path).read())["taus"]
-        return ak.Array(_as_vectors(taus.layout), behavior=behavior)
+    | Collection | Fields of each object |
+    |---|---|
+    | `Taus` | as [`reconstruct`][taureco.Reconstructor.reconstruct] gives them |
+    | `TauID` | `type`, `PDG`, `algorithmType`, `likelihood`, `particle` and the parameters |
+    | `TauPi0s` | a momentum, with `particles`: the indices of its photons |
+    | `TauRest` | the input particle's momentum and energy, `charge`, `pdg` and `index` |
+    | `TauMCLink` | `tau` and `true`: indices of a tau and of a generator particle; `weight` |
+
+    Args:
+        path: A `.root` or `.parquet` output, a glob or a file list, or several of those.
+        name: The collection. With `name="HpsTaus"` in `run`, they are `HpsTaus`, `HpsTauID`
+            and so on. A Parquet output holds the taus alone.
+        entries: Only these events, counted across all files: `"100:200"` or `(100, 200)`.
+
+    Returns:
+        An array of type `events * var * object`. Momenta behave as those of `vector` do.
+
+    Raises:
+        TaurecoError: A file is damaged, or does not hold that collection.
+
+    Examples:
+        >>> import taureco
+        >>> _ = taureco.run("examples/events.edm4hep.root", "taus.root")
+        >>> taus = taureco.read("taus.root", entries=(10, 15))
+        >>> len(taus), taus.fields[:7]
+        (5, ['px', 'py', 'pz', 'mass', 'charge', 'score', 'decay_mode'])
+        >>> taureco.read("taus.root", "TauRest").fields
+        ['px', 'py', 'pz', 'energy', 'charge', 'pdg', 'index']
+    """
+    with advising(_KEYWORDS):
+        counter, arrays = EntryCounter(entries), []
+        for found in counter.while_needed(distinct_inputs(path)):
+            arrays.append((read_parquet if is_parquet(found) else _read_root)(found, name, counter))
+            if arrays[-1].fields != arrays[0].fields:
+                raise InputError(f"{found}: has other fields than the first file; read it alone")
+    return arrays[0] if len(arrays) == 1 else ak.concatenate(arrays)
+
+
+def _lacks(name: str, present: list[str]) -> str:
+    remedy = f"it has {', '.join(present)}" if present else "give an output of taureco run"
+    return f"has no taus named {name!r}; {remedy}"
+
+
+def _read_root(path: str, name: str, counter: EntryCounter) -> ak.Array:
     with EventFile(path) as file, file.naming():
-        return tau_array(file.chunk(0, file.size), names, parameter_names)
+        facts = file.metadata_parameters()["String"]
+        ours = {
+            collection: names
+            for names in (OutputNames(taus, with_truth=True) for taus in tau_names(facts))
+            for collection in names.all
+            if collection in file.catalog
+        }
+        if name not in ours:
+            raise InputError(_lacks(name, list(ours)))
+        return _as_array(file.chunk(*counter.next_file(file.size)), name, ours[name], facts)
 
 
-def tau_collection_names(facts: dict[str, list[str]]) -> list[str]:
-    marker = "__taureco_version"
-    return [key.removesuffix(marker) for key in facts if key.endswith(marker)]
+def _as_array(chunk: Chunk, name: str, names: OutputNames, facts: Facts) -> ak.Array:
+    plain = {names.pi0s: pi0_array, names.rest: rest_array, names.links: link_array}
+    if name in plain:
+        return plain[name](chunk, name)
+    if (parameter_names := facts.get(key := f"{names.ids}__ParameterNames")) is None:
+        raise InputError(f"its metadata lack {key}; produce it again")
+    if name == names.ids:
+        return id_array(chunk, name, parameter_names)
+    return tau_array(chunk, names, parameter_names)
 
 
-def _as_vectors(layout: Any) -> Any:
+def read_parquet(path: str, name: str, counter: EntryCounter) -> ak.Array:
+    """Only the row groups that hold the wanted entries are read."""
+    with open_parquet(path) as file:
+        if name not in (present := tau_names(parquet_facts(file))):
+            raise InputError(f"{path}: {_lacks(name, present)}")
+        sizes = [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
+        edges, (start, stop) = np.cumsum([0, *sizes]), counter.next_file(sum(sizes))
+        first = edges.searchsorted(start, "right") - 1
+        table = file.read_row_groups(range(first, edges.searchsorted(stop)), use_threads=False)
+        if table.column_names != ["taus"]:
+            raise InputError(f"{path}: does not hold the one column 'taus'; produce it again")
+        taus = ak.from_arrow(table)["taus"][start - edges[first] : stop - edges[first]]
+    return ak.Array(_as_vectors(taus.layout), behavior=behavior)
+
+
+def _as_vectors(layout: ak.contents.Content) -> ak.contents.Content:
     """Parquet keeps the fields of records, but not their names."""
     if layout.is_list:
         return layout.copy(content=_as_vectors(layout.content))
@@ -49,24 +115,3 @@ def _as_vectors(layout: Any) -> Any:
     return layout.copy(
         contents=list(map(_as_vectors, layout.contents)), parameters={"__record__": name}
     )
-
-
-def read_facts(path: PathLike) -> dict[str, list[str]]:
-    """The text parameters in an output's metadata."""
-    if Path(path).suffix == ".parquet":
-        require("parquet", "pyarrow")
-        import pyarrow.parquet as pq
-
-        try:
-            return json.loads(
-                (pq.read_metadata(path).metadata or {}).get(PARQUET_KEY.encode(), "{}")
-            )
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{path}: cannot be read ({first_line(error)}); check the file"
-            ) from error
-    with EventFile(path) as file, file.reading():
-        if not (file.is_current and "metadata" in file.classes):
-            return {}
-        frames = read_parameters(open_store(file.directory["metadata"]))
-        return frames[0]["String"] if frames else {}

@@ -16,11 +16,11 @@ from taureco.edm4hep.write.input_copy import InputCopy
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
 from taureco.edm4hep.write.output import PodioOutput, podio_output
 from taureco.errors import InputError, require
-from taureco.reconstructor import Reconstructor
+from taureco.pipeline import Pipeline
+from taureco.provenance.facts import PARQUET_KEY
 from taureco.rootio.copying import Run
 
 Range = tuple[int, int]
-PARQUET_KEY = "taureco"
 
 
 class Sink(Protocol):
@@ -40,10 +40,8 @@ class Sink(Protocol):
 
 
 class PodioSink:
-    def __init__(
-        self, output: PodioOutput, reconstructor: Reconstructor, keeping: KeepAndDrop
-    ) -> None:
-        self._output, self._names, self._keeping = output, reconstructor.names, keeping
+    def __init__(self, output: PodioOutput, pipeline: Pipeline, keeping: KeepAndDrop) -> None:
+        self._output, self._names, self._keeping = output, pipeline.names, keeping
         self._first: tuple[Any, ...] | None = None
         self._runs: dict[Range, list[Run]] = {}
         self.not_carried: list[str] = []
@@ -93,8 +91,8 @@ class PodioSink:
 class ParquetSink:
     """One row an event, with the column `taus`."""
 
-    def __init__(self, path: Path, reconstructor: Reconstructor) -> None:
-        self._path, self._reconstructor = path, reconstructor
+    def __init__(self, path: Path, pipeline: Pipeline) -> None:
+        self._path, self._pipeline = path, pipeline
         self._writer: Any = None
         self.not_carried: list[str] = []
 
@@ -109,7 +107,7 @@ class ParquetSink:
     def add(self, entries: Range, contents: list[Content]) -> None:
         import pyarrow.parquet as pq
 
-        taus = self._reconstructor.as_array(entries[1] - entries[0], contents)
+        taus = self._pipeline.as_array(entries[1] - entries[0], contents)
         table = ak.to_arrow_table(ak.zip({"taus": taus}, depth_limit=1), extensionarray=False)
         if self._writer is None:
             self._writer = pq.ParquetWriter(
@@ -123,13 +121,11 @@ class ParquetSink:
 
 
 @contextmanager
-def open_sink(
-    path: Path, name: str, reconstructor: Reconstructor, keeping: KeepAndDrop
-) -> Iterator[Sink]:
+def open_sink(path: Path, name: str, pipeline: Pipeline, keeping: KeepAndDrop) -> Iterator[Sink]:
     """`name` is the output's final name, whose ending gives the format."""
     if name.endswith(".parquet"):
         require("parquet", "pyarrow")
-        yield ParquetSink(path, reconstructor)
+        yield ParquetSink(path, pipeline)
     else:
         with podio_output(path, name) as output:
-            yield PodioSink(output, reconstructor, keeping)
+            yield PodioSink(output, pipeline, keeping)

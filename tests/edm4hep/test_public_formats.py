@@ -47,7 +47,7 @@ def test_it_runs_and_its_output_gives_the_same_taus_again(prefix, out, every_jet
     with EventFile(sample(prefix)) as source, EventFile(out) as written:
         assert len(taus) == source.size
         assert written.is_current
-        particles = every_jet.inputs(source.catalog).particles
+        particles = every_jet.settings.inputs.resolved(source.catalog).particles
     assert ak.count(taus.score) > 0
     again = taureco.Reconstructor(working_point="none", particles=particles).reconstruct(out)
     assert_same_taus(again, taus)

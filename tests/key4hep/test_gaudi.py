@@ -10,7 +10,7 @@ import uproot
 from helpers import EXAMPLE, MIXED, REPOSITORY, SAMPLES, ZH, assert_same_taus
 
 import taureco
-from taureco.running.read_back import read_facts
+from taureco.provenance.facts import read_facts
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("k4run"), reason="Gaudi and k4FWCore are not set up"

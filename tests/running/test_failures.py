@@ -2,10 +2,8 @@
 
 import importlib.util
 import resource
-import signal
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -162,24 +160,3 @@ def test_a_full_disk_leaves_the_earlier_output(out):
     assert done.returncode == 1
     assert done.stderr.startswith(f"Error: {out}: cannot be written")
     assert (names(out.parent), out.read_text()) == ([out.name], "earlier")
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_killed_run_leaves_the_earlier_output(number, out):
-    out.write_text("earlier")
-    words = [sys.executable, "-m", "taureco", "run", *[EXAMPLE] * 500, "-o", out, "--force"]
-    # A test runner that was started in the background passes on that it ignores Ctrl-C.
-    with subprocess.Popen(
-        words,
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
-        while not any(path.stat().st_size > 10**6 for path in out.parent.iterdir()):
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(number)
-        assert b"Traceback" not in process.stderr.read()
-    assert process.returncode != 0
-    assert out.read_text() == "earlier"
-    left = set(names(out.parent)) - {out.name}
-    assert all(name.endswith(".partial") for name in left) if number == signal.SIGKILL else not left

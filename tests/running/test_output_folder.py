@@ -9,6 +9,7 @@ from helpers import EXAMPLE, MIXED, ZH, assert_same_taus, invoke, succeed
 
 import taureco
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*(a copy of another input|got no output)")
 SLOW = {"chunk_size": 1, "working_point": "none"}
 
 
@@ -59,7 +60,7 @@ def test_a_rerun_skips_only_what_is_up_to_date(file_format, tmp_path):
         {"model": "hps"},
         {"working_point": "tight"},
         {"drop": "MC*"},
-        {"entries": ":5"},
+        {"entries": "5:45"},
     ):
         assert counts(**change) == (0, 0, 2)
     paths[0].write_bytes(MIXED.read_bytes())

@@ -20,7 +20,7 @@ from helpers import (
 import taureco
 from taureco.edm4hep.catalog import collection_id
 from taureco.edm4hep.source.file import EventFile
-from taureco.running.read_back import read_facts
+from taureco.provenance.facts import read_facts
 
 OURS = {"Taus", "TauID", "TauPi0s"}
 
@@ -130,7 +130,7 @@ def test_two_models_share_a_file_but_not_a_name(tmp_path):
 
 
 def test_several_inputs_are_joined_and_entries_count_across_them(out, every_jet, example_taus):
-    taureco.run([EXAMPLE, MIXED, EXAMPLE], out, entries="35:45", working_point="none")
+    taureco.run([EXAMPLE, MIXED, ZH], out, entries="35:45", working_point="none")
     assert_same_taus(
         taureco.read(out), ak.concatenate([example_taus[35:], every_jet.reconstruct(MIXED)[:5]])
     )
@@ -150,13 +150,13 @@ def test_parquet_holds_the_same_taus(tmp_path, example_taus):
 
 
 @pytest.mark.parametrize(
-    "text", ["{0}\n{0}\n", '\ufeff{0}\r\n\r\n# twice\r\n  "{0}"  ', "{1}/*.edm4hep.root\n{0}"]
+    "text", ["{0}\n{2}\n", '\ufeff{2}\r\n\r\n# more\r\n  "{0}"  ', "{1}/*.edm4hep.root\n{2}"]
 )
 def test_file_lists_work_as_people_save_them(text, tmp_path, out):
     source = tmp_path / "é v:1.edm4hep.root"
     source.write_bytes(EXAMPLE.read_bytes())
-    (tmp_path / "files.txt").write_bytes(text.format(source, tmp_path).encode())
-    assert succeed("run", tmp_path / "files.txt", "-o", out).startswith("80 events")
+    (tmp_path / "files.txt").write_bytes(text.format(source, tmp_path, MIXED).encode())
+    assert succeed("run", tmp_path / "files.txt", "-o", out).startswith("72 events")
 
 
 def test_urls_are_read_through_fsspec(out, example_taus):

@@ -1,6 +1,6 @@
 """Events from awkward arrays: plain lists of particles, or uproot's EDM4hep branches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import awkward as ak
@@ -22,8 +22,19 @@ from taureco.errors import InputError, first_line
 from taureco.reco import geometry
 
 _TRACK_FIELDS = ("d0", "z0", "d0_error", "z0_error")
-_COORDINATES = {"px", "py", "pz", "x", "y", "z", "pt", "rho", "eta", "theta", "phi"}
-_MASSES, _ENERGIES = ("mass", "m", "M", "tau"), ("energy", "E", "e", "t")
+_COMPANIONS = {
+    "omega": "d0",
+    "ecal_share": "cluster_energy",
+    "shower_y": "shower_x",
+    "shower_z": "shower_x",
+}
+# The first set of fields that is there counts. Any other field may mean something unrelated.
+_MOMENTA = ("px py pz", "pt eta phi", "pt theta phi", "pt pz phi", "px py eta", "px py theta")
+_MASS_AND_ENERGY = ((("mass", "M"), ("energy", "E")), (("m",), ("e",)))
+# vector's own records hold their coordinates under these names. Elsewhere x, t or tau is
+# more likely a position, a time or a label.
+_VECTOR_MOMENTA = ("x y z", "rho eta phi", "rho theta phi", "rho z phi", "x y eta", "x y theta")
+_VECTOR_MASS_AND_ENERGY = (((), ("t",)), (("tau",), ()))
 _CODES = ("pdg", "PDG", "pdgId")
 # The member that gives a split branch's class away.
 _SIGNATURES = {
@@ -55,11 +66,11 @@ def _particle_chunk(particles: Any) -> Chunk:
             raise InputError(f"the particles have no field {' or '.join(names)}; add one")
         return np.ma.filled(ak.to_numpy(flat[name]).astype(np.float64), np.nan)
 
-    vectors = vector.array({name: column(name) for name in present & _COORDINATES})
-    momentum = np.column_stack([vectors.x, vectors.y, vectors.z])
-    mass = column(*_MASSES, *_ENERGIES)
-    if present.isdisjoint(_MASSES):
-        mass = geometry.mass(np.column_stack([momentum, mass]))
+    is_vector = str(flat.layout.purelist_parameter("__record__")).endswith("4D")
+    momentum, mass, energy = _kinematics(column, present, is_vector)
+    for field, needed in _COMPANIONS.items():
+        if field in present and needed not in present:
+            raise InputError(f"the particles' field {field} is of no use alone; add {needed}")
     charge = column("charge")
     shower = (
         [column(f"shower_{axis}") for axis in "xyz"] if "shower_x" in present else [0 * mass] * 3
@@ -71,6 +82,7 @@ def _particle_chunk(particles: Any) -> Chunk:
         PDG=column(*_CODES),
         charge=charge,
         mass=mass,
+        energy=energy,
         **vector_columns("momentum", momentum),
         **vector_columns("referencePoint", np.column_stack(shower)),
     )
@@ -100,6 +112,28 @@ def _particle_chunk(particles: Any) -> Chunk:
         clusters = relate("clusters", schema.CLUSTER, rows, energy=energy)
         clusters.add_many("subdetectorEnergies", np.arange(len(rows)).repeat(2), deposits)
     return memory_chunk(events, contents)
+
+
+def _kinematics(
+    column: Callable[..., Array], present: set[str], is_vector: bool
+) -> tuple[Array, Array, Array]:
+    """Momentum, mass and energy. Of the last two, one that is not given follows from the other."""
+    systems = [names.split() for names in _MOMENTA + _VECTOR_MOMENTA * is_vector]
+    system = next(filter(present.issuperset, systems), None)
+    if system is None:
+        raise InputError("the particles have no momentum; add px, py and pz, or pt, eta and phi")
+    vectors = vector.array({name: column(name) for name in system})
+    momentum = np.column_stack([vectors.x, vectors.y, vectors.z])
+    for masses, energies in _MASS_AND_ENERGY + _VECTOR_MASS_AND_ENERGY * is_vector:
+        if present.intersection(masses) and present.intersection(energies):
+            return momentum, column(*masses), column(*energies)
+        if present.intersection(masses):
+            mass = column(*masses)
+            return momentum, mass, np.hypot(geometry.momentum(momentum), np.fmax(mass, 0))
+        if present.intersection(energies):
+            energy = column(*energies)
+            return momentum, geometry.mass(np.column_stack([momentum, energy])), energy
+    raise InputError("the particles have no field mass or energy; add one")
 
 
 class _BranchStore:

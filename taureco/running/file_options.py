@@ -1,0 +1,43 @@
+"""What a run reads and carries over, beyond the reconstruction's own settings."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from taureco.edm4hep.write.keep_and_drop import KeepAndDrop
+from taureco.errors import SettingsError
+from taureco.paths.entries import Entries, EntriesLike
+from taureco.provenance.facts import Origin
+
+Patterns = str | Iterable[str]
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    keeping: KeepAndDrop
+    entries: Entries
+    chunk_size: int | None
+    force: bool
+
+    @classmethod
+    def of(
+        cls,
+        keep: Patterns,
+        drop: Patterns,
+        entries: EntriesLike,
+        chunk_size: int | None,
+        force: bool,
+    ) -> "FileOptions":
+        if chunk_size is not None and chunk_size < 1:
+            raise SettingsError("--chunk-size must be at least 1")
+        keep, drop = ((x,) if isinstance(x, str) else tuple(x) for x in (keep, drop))
+        return cls(KeepAndDrop(keep, drop), Entries.parse(entries), chunk_size, force)
+
+    def check_format(self, file_format: str) -> None:
+        if file_format == "parquet" and self.keeping.keep:
+            raise SettingsError(
+                "a Parquet output holds the taus alone; leave out --keep, or write a ROOT file"
+            )
+
+    def origin(self, fingerprints: Sequence[str], place: str | None = None) -> Origin:
+        keep, drop = list(self.keeping.keep), list(self.keeping.drop)
+        return Origin(list(fingerprints), self.entries, keep, drop, place)
