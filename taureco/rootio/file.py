@@ -7,10 +7,10 @@ from typing import BinaryIO, NamedTuple
 
 from taureco.rootio.binary import counted, fields, frame, i16, i32, i64, string, tobject, u8, u32
 from taureco.rootio.classes import Struct
-from taureco.rootio.compression import compress
 from taureco.rootio.keys import DIRECTORY, WIDE, key, key_length
 from taureco.rootio.stored import StoredFile, StoredObject
 from taureco.rootio.streamers import streamer_infos
+from taureco.rootio.uproot_internals import compressed
 
 SMALL_FILE_LIMIT = 2_000_000_000  # beyond it, positions take eight bytes
 COMPRESSION_SETTING = 101  # ROOT's default, for whatever is added to the file later
@@ -80,7 +80,7 @@ class RootFile:
         names = (stored.class_name, stored.name, stored.title)
         is_wide = stored.key_length == key_length(*names) or self.end > SMALL_FILE_LIMIT
         payload = stored.payload
-        written = self.record(names, len(payload), compress(payload), is_wide=is_wide)
+        written = self.record(names, len(payload), compressed(payload), is_wide=is_wide)
         self._listed_keys.append(written.key)
 
     def describe(self, described: str | Struct) -> None:
@@ -125,7 +125,7 @@ class RootFile:
         payload = counted(old[4:_LIST_COUNT_AT] + i32(count) + items)
         # Positions inside an inherited list count its key, so ours must be exactly as long.
         title = " " * (self._streamers.key_length - key_length("TList", "StreamerInfo", ""))
-        return self.record(("TList", "StreamerInfo", title), len(payload), compress(payload))
+        return self.record(("TList", "StreamerInfo", title), len(payload), compressed(payload))
 
     @property
     def _name_and_title(self) -> bytes:

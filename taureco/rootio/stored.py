@@ -18,7 +18,7 @@ from taureco.rootio.branches import Branch
 from taureco.rootio.compression import payload_of
 from taureco.rootio.damage import damaged, fetching, parsing
 from taureco.rootio.keys import KeyHead
-from taureco.rootio.local_source import LocalSource
+from taureco.rootio.uproot_internals import LocalSource, fetched
 
 TREE, NTUPLE = "TTree", "ROOT::RNTuple"
 DIRECTORIES = ("TDirectory", "TDirectoryFile")
@@ -60,7 +60,7 @@ class StoredFile:
         if not (position > 0 and size > 0 and position + size <= self.end):
             raise damaged("a record lies outside the file")
         with fetching():
-            return self._file.source.chunk(position, position + size).raw_data
+            return fetched(self._file.source, position, size)
 
     def _payload(self, position: int, size: int) -> tuple[int, bytes]:
         record = self.read(position, size)

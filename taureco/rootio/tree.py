@@ -10,11 +10,11 @@ from taureco.rootio import baskets, branches
 from taureco.rootio.binary import frame, string
 from taureco.rootio.branches import Branch
 from taureco.rootio.classes import NUMBERS, Struct, vector_of
-from taureco.rootio.compression import compress
 from taureco.rootio.file import RootFile
 from taureco.rootio.keys import key_length
 from taureco.rootio.stored import StoredObject
 from taureco.rootio.tree_record import TreeRecord
+from taureco.rootio.uproot_internals import compressed
 from taureco.rootio.values import VECTOR_FRAME_VERSION, Value, encode, encode_vectors
 
 
@@ -77,7 +77,7 @@ class Tree:
 
         title = self.name
         header, payload = encoded(title)
-        stored = compress(payload)
+        stored = compressed(payload)
         if len(stored) == len(payload):
             # The payload depends on the title's length, which any checksum has.
             header, payload = encoded(baskets.checked_title(title, b""))

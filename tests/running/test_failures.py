@@ -11,7 +11,7 @@ import uproot
 from helpers import EXAMPLE, invoke, refuse, succeed
 
 import taureco
-from taureco.rootio.local_source import LocalSource
+from taureco.rootio.uproot_internals import LocalSource
 
 BYTES = EXAMPLE.read_bytes()
 

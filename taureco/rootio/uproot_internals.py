@@ -1,12 +1,45 @@
-"""How uproot gets the bytes of a local file."""
+"""All that taureco takes from uproot's inner modules, which may change with any release."""
 
 import os
 from collections.abc import Sequence
 from pathlib import Path
 from queue import Queue
 
+import xxhash
+from uproot.compression import ZSTD, compress, decompress
 from uproot.source.chunk import Chunk, Source
+from uproot.source.cursor import Cursor
 from uproot.source.futures import TrivialFuture
+
+from taureco.core.ragged import Array
+
+_FRAME_DESCRIPTOR, _HAS_CHECKSUM = 4, 0b100
+
+
+class _CheckedZstd(ZSTD):
+    """zstd with its optional checksum (RFC 8878, section 3.1.1), which every decoder verifies."""
+
+    def compress(self, data: bytes) -> bytes:
+        zstd_frame = bytearray(super().compress(data))
+        zstd_frame[_FRAME_DESCRIPTOR] |= _HAS_CHECKSUM
+        return bytes(zstd_frame) + xxhash.xxh64_intdigest(data).to_bytes(8, "little")[:4]
+
+
+_COMPRESSION = _CheckedZstd(level=1)
+
+
+def compressed(payload: bytes) -> bytes:
+    """The payload itself if it does not shrink, since readers tell the two apart by size."""
+    return bytes(compress(payload, _COMPRESSION))
+
+
+def decompressed(block: Array, size: int) -> Array:
+    """One block with its header, of any of ROOT's algorithms."""
+    return decompress(Chunk.wrap(Source(), block), Cursor(0), {}, len(block), size).raw_data
+
+
+def fetched(source: Source, position: int, size: int) -> Array:
+    return source.chunk(position, position + size).raw_data
 
 
 class LocalSource(Source):
