@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,12 +10,14 @@ from taureco.errors import ModelError
 from taureco.model.features.by_name import PAPER_FEATURES
 from taureco.model.spec import Spec
 from taureco.reco.jet_definition import JetDefinition
-from taureco.training.checkpoint import Checkpoint, Header, load_weights
+from taureco.training.checkpoint import Checkpoint, Header, RawCheckpoint, load_weights
 from taureco.training.config import load_config
 from taureco.training.networks.calibrated import Network
+from taureco.training.networks.partau import HEAD_LAYER_STRIDE, ParTau
 from taureco_export.conventions import CHOICES, Conventions, resolve
 
 PREFIX = "ParTau."
+_THEIR_MASS_FLOOR = 1e-8  # GeV²
 Weights = dict[str, Tensor]
 
 # Each task's head, and the endings that its class token has had.
@@ -39,7 +40,7 @@ _IN_BLOCK = {
 }
 
 
-def import_checkpoint(raw: dict[str, Any], given: Conventions, origin: Path) -> Checkpoint:
+def import_checkpoint(raw: RawCheckpoint, given: Conventions, origin: Path) -> Checkpoint:
     theirs = {
         n.removeprefix(PREFIX): v for n, v in raw["state_dict"].items() if n.startswith(PREFIX)
     }
@@ -48,7 +49,7 @@ def import_checkpoint(raw: dict[str, Any], given: Conventions, origin: Path) -> 
             theirs[f"embed.input_bn.running_{name}"].double().numpy() for name in ("mean", "var")
         )
         if len(mean) != len(PAPER_FEATURES):
-            raise KeyError(f"17 input features, but {len(mean)}")
+            raise KeyError(f"set of {len(PAPER_FEATURES)} input features, but {len(mean)}")
         conventions, sources = resolve(given, mean, variance, origin)
         network_config, weights = _translate(theirs)
     except KeyError as error:
@@ -56,7 +57,7 @@ def import_checkpoint(raw: dict[str, Any], given: Conventions, origin: Path) -> 
             f"{origin}: is neither from taureco train nor a ParTau checkpoint "
             f"(it has no {error.args[0]})"
         ) from error
-    network_config |= {"pair_metric": conventions.pair_metric, "pair_mass_floor": 1e-8}
+    network_config |= {"pair_metric": conventions.pair_metric, "pair_mass_floor": _THEIR_MASS_FLOOR}
     base = load_config("multipartau").model_dump()
     base["network"] |= network_config
     base["input"]["features"] = conventions.features()
@@ -118,7 +119,7 @@ def _depth(blocks: Weights) -> int:
     return len({name.partition(".")[0] for name in blocks})
 
 
-def _translate(theirs: Weights) -> tuple[dict[str, Any], Weights]:
+def _translate(theirs: Weights) -> tuple[dict[str, object], Weights]:
     """The architecture that the shapes imply, and the weights under our names."""
     if binary := _matrices(_under(theirs, "binary_head.")):  # SingleParTau's tagging or charge
         name = _TASKS["identity" if len(binary[-1][1]) == 2 else "charge"][0]
@@ -137,7 +138,9 @@ def _translate(theirs: Weights) -> tuple[dict[str, Any], Weights]:
     for task in tasks:
         head = _under(theirs, f"{_TASKS[task][0]}.")
         for ours_place, (place, _) in enumerate(_matrices(head)):
-            ours |= _prefixed(f"heads.{task}.{3 * ours_place}.", _under(head, f"{place}."))
+            ours |= _prefixed(
+                f"heads.{task}.{HEAD_LAYER_STRIDE * ours_place}.", _under(head, f"{place}.")
+            )
         endings.append(
             next((f"_{end}" for end in _TASKS[task][1] if f"cls_token_{end}" in theirs), "")
         )
@@ -148,7 +151,7 @@ def _translate(theirs: Weights) -> tuple[dict[str, Any], Weights]:
         ours[stack + "tokens"] = torch.cat([theirs[f"cls_token{end}"] for end in group], dim=1)
         ours |= _prefixed(stack + "blocks.", _blocks(class_blocks))
         ours |= _prefixed(stack + "norm.", _under(theirs, f"norm{ending}."))
-    config = {
+    config: dict[str, object] = {
         "tasks": tasks,
         "embedding": [len(matrix) for _, matrix in _matrices(embed)],
         "pair_embedding": [len(matrix) for _, matrix in _matrices(pairs)[:-1]],
@@ -165,7 +168,10 @@ def _translate(theirs: Weights) -> tuple[dict[str, Any], Weights]:
 def _fold_scaler(network: Network, conventions: Conventions) -> None:
     """The scaler and the input BatchNorm are both affine, so the second can do both."""
     shift, scale = map(torch.from_numpy, conventions.scaling())
-    norm: Any = network.core.input_norm
+    assert isinstance(network.core, ParTau)
+    norm = network.core.input_norm
+    assert norm.running_mean is not None
+    assert norm.running_var is not None
     gain = norm.weight / (norm.running_var + norm.eps).sqrt() / scale
     norm.running_mean.copy_(norm.running_mean * scale + shift)
     norm.running_var.mul_(scale**2)

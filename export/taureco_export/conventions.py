@@ -1,11 +1,13 @@
 """What the authors' checkpoints do not say about their own inputs, and where to find it out."""
 
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 
+from taureco.core.advice import flag_of
 from taureco.core.ragged import Array
 from taureco.errors import ModelError
 from taureco.model.features.by_name import PAPER_FEATURES
@@ -17,7 +19,20 @@ CHOICES = {
     "trackless": "sentinel|zero",
     "scaler": "FILE.npz|none",
 }
-_ANGLES, _TYPES, _IMPACT, _SECOND = slice(0, 2), slice(8, 13), [13, 15], [14, 16]
+
+
+def _columns(*names: str) -> list[int]:
+    return [PAPER_FEATURES.index(f"{name}@1") for name in names]
+
+
+_ANGLES = _columns("delta_eta", "delta_phi")
+_KINDS = _columns("is_electron", "is_muon", "is_photon", "is_charged_hadron", "is_neutral_hadron")
+_IMPACT = _columns("dz", "dxy")
+_AFTER_IMPACT = _columns("dz_significance", "dxy_significance")  # errors, in some checkpoints
+_LOG_SHARE, _DISTANCE = _columns("log_relative_energy", "delta_r")
+# An angle's mean over its spread: above the first it is absolute, below the second signed.
+_LOPSIDED, _CENTRED = 0.25, 0.08
+_SENTINEL_MEAN = -100  # mm; only trackless particles at -1000 can pull a mean down so far
 
 
 @dataclass(frozen=True)
@@ -31,17 +46,24 @@ class Conventions:
     trackless: str | None = None
     scaler: str | None = None
 
+    def given(self) -> list[str]:
+        """The options that were given, as flags."""
+        return [flag_of(name) for name, value in asdict(self).items() if value is not None]
+
+    def files(self) -> list[str]:
+        return [path for path in (self.authors_config, self.scaler) if path]
+
     def features(self) -> tuple[str, ...]:
-        angles = [
-            ("absolute_" if self.angles == "absolute" else "") + n for n in PAPER_FEATURES[_ANGLES]
-        ]
+        """The paper's 17, as these conventions define them."""
+        names = list(PAPER_FEATURES)
+        if self.angles == "absolute":
+            for column in _ANGLES:
+                names[column] = f"absolute_{names[column]}"
         version = 1 if self.trackless == "sentinel" else 2
-        impact = [
-            f"authors_{axis}{end}@{version}"
-            for axis in ("dz", "dxy")
-            for end in ("", f"_{self.impact}")
-        ]
-        return (*angles, *PAPER_FEATURES[2:13], *impact)
+        for axis, first, second in zip(("dz", "dxy"), _IMPACT, _AFTER_IMPACT):
+            names[first] = f"authors_{axis}@{version}"
+            names[second] = f"authors_{axis}_{self.impact}@{version}"
+        return tuple(names)
 
     def scaling(self) -> tuple[Array, Array]:
         """The shift and the scale that were applied to each feature before the network."""
@@ -51,7 +73,15 @@ class Conventions:
                 with np.load(str(self.scaler)) as stored:
                     columns = stored["feature_indices"]
                     shift[columns], scale[columns] = stored["mean"], stored["std"]
-            except (OSError, KeyError, ValueError, IndexError) as error:
+            except (
+                OSError,
+                KeyError,
+                ValueError,
+                IndexError,
+                TypeError,
+                EOFError,
+                BadZipFile,
+            ) as error:
                 raise ModelError(
                     f"{self.scaler}: needs the arrays mean, std and feature_indices; check the file"
                 ) from error
@@ -64,7 +94,7 @@ def resolve(
     """All conventions, and where each came from. The statistics are the input BatchNorm's."""
     shift, scale = given.scaling()
     evidence = {
-        "option": {f.name: getattr(given, f.name) for f in fields(given)},
+        "option": asdict(given),
         "config": _from_config(given.authors_config, origin),
         "statistics": _from_statistics(mean * scale + shift, np.sqrt(variance) * scale),
     }
@@ -78,9 +108,7 @@ def resolve(
             raise ModelError(f"{origin}: for {name}, {said}; correct or leave out the option")
         if answers:
             sources[name], found[name] = answers[0]
-    if missing := [
-        f"--{name.replace('_', '-')} {CHOICES[name]}" for name in CHOICES if name not in found
-    ]:
+    if missing := [f"{flag_of(name)} {CHOICES[name]}" for name in CHOICES if name not in found]:
         raise ModelError(
             f"{origin}: does not say how its inputs were made; give {' '.join(missing)}"
         )
@@ -99,25 +127,31 @@ def _from_config(path: str | None, checkpoint: Path) -> dict[str, str]:
         for value in re.findall(rb"(?m)^[^#\n]*\b(eta-phi|theta-phi)\b", file.read_bytes())
     ]
     metrics = {text.decode() for text in texts}
+    if path and len(metrics) != 1:
+        raise ModelError(f"{path}: does not name one pair metric; give --pair-metric in its place")
     return {"pair_metric": metrics.pop()} if len(metrics) == 1 else {}
 
 
 def _from_statistics(mean: Array, spread: Array) -> dict[str, str]:
     """Only what the statistics leave in no doubt. They include padding, which is zero."""
-    filled = mean[_TYPES].sum()
-    looks_raw = (mean[_TYPES] > -1e-3).all() and 0.02 < filled < 1.01 and 0 < mean[6] < 0.5 * filled
+    filled = mean[_KINDS].sum()  # the share of tokens that are not padding
+    looks_raw = (
+        (mean[_KINDS] > -1e-3).all() and 0.02 < filled < 1.01 and 0 < mean[_DISTANCE] < 0.5 * filled
+    )
     # Standardised features have a mean near zero, which ln(E / E_jet) never has.
-    if not (looks_raw and mean[5] < -0.3 * filled):
+    if not (looks_raw and mean[_LOG_SHARE] < -0.3 * filled):
         return {}
     found = {"scaler": "none"}
     offset = mean[_ANGLES] / spread[_ANGLES] / np.sqrt(filled)
-    if (offset > 0.25).all() or (np.abs(offset) < 0.08).all():
-        found["angles"] = "absolute" if offset[0] > 0.25 else "signed"
-    if (mean[_IMPACT] < -100 * filled).all():
+    if (offset > _LOPSIDED).all() or (np.abs(offset) < _CENTRED).all():
+        found["angles"] = "absolute" if offset[0] > _LOPSIDED else "signed"
+    if (mean[_IMPACT] < _SENTINEL_MEAN * filled).all():
         found["trackless"] = "sentinel"
-        found["impact"] = "error" if (mean[_SECOND] < -100 * filled).all() else "significance"
+        found["impact"] = (
+            "error" if (mean[_AFTER_IMPACT] < _SENTINEL_MEAN * filled).all() else "significance"
+        )
     elif (mean[_IMPACT] >= 0).all():
         found["trackless"] = "zero"
-        if (mean[_SECOND] > 3 * mean[_IMPACT]).all():
+        if (mean[_AFTER_IMPACT] > 3 * mean[_IMPACT]).all():
             found["impact"] = "significance"
     return found

@@ -1,26 +1,37 @@
 """`taureco export`."""
 
-import hashlib
 import warnings
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
 
+import numpy as np
 import onnx
 
-from taureco.errors import ModelError, TaurecoWarning
-from taureco.evaluation.samples import labelled_sample
+from taureco.core.ragged import Array
+from taureco.core.working_points import NOMINAL_EFFICIENCIES
+from taureco.errors import ModelError, OutputError, SettingsError, TaurecoWarning
+from taureco.evaluation.samples import labelled_sample, sample_files
 from taureco.evaluation.working_points import measure_working_points
 from taureco.model import devices
 from taureco.model.batching import Graph
+from taureco.model.checksum import with_checksum
 from taureco.model.definitions import GridInput, ListInput, Outputs
 from taureco.model.loading import as_graph, disagreement, load_model, new_session
 from taureco.model.model import Model
 from taureco.model.spec import METADATA_KEY, Reference, Spec, Tensor, WorkingPoint
 from taureco.paths.atomic import PathLike, atomic_output, check_output
-from taureco.paths.expansion import as_list
-from taureco.training.checkpoint import HEADER_KEY, Checkpoint, from_raw, read_raw
+from taureco.paths.expansion import as_list, expand_inputs
+from taureco.training.checkpoint import (
+    HEADER_KEY,
+    Checkpoint,
+    Header,
+    checkpoint_path,
+    from_raw,
+    read_raw,
+)
 from taureco.training.networks.layout import Lone
+from taureco.training.run_folder import files_digest
 from taureco_export.authors import import_checkpoint
 from taureco_export.branching import branched
 from taureco_export.conventions import Conventions
@@ -28,7 +39,8 @@ from taureco_export.graph import Combined, trace
 from taureco_export.probes import probe_batch
 from taureco_export.quantisation import quantised
 
-_UNMEASURED_THRESHOLDS = {"loose": 0.5, "medium": 0.9, "tight": 0.99}
+# Without jets to measure on: the plain score cuts that stand in for these efficiencies.
+_PLAIN_EFFICIENCIES, _PLAIN_CUTS = (0.6, 0.8, 0.9, 1), (0.99, 0.9, 0.5, 0)
 _INT8_TOLERANCE = 0.3
 
 
@@ -45,9 +57,16 @@ def export(
     """Write the model, or raise if onnxruntime does not reproduce torch."""
     paths = [Path(path) for path in as_list(checkpoints)]
     target = Path(output or paths[0].with_suffix(".onnx"))
+    conventions = conventions or Conventions()
+    samples = expand_inputs(calibrate_on) if calibrate_on else []
+    inputs = [*map(checkpoint_path, paths), *sample_files(samples), *conventions.files()]
     for path in filter(None, (target, save_checkpoint)):
-        check_output(path, force, paths)
-    loaded = [_load(path, conventions or Conventions()) for path in paths]
+        check_output(path, force, inputs)
+    if save_checkpoint and Path(save_checkpoint).resolve() == target.resolve():
+        raise OutputError(f"{target}: is both the model and the --checkpoint; give two names")
+    if name == "":
+        raise SettingsError("--name is empty; give a name, or leave it out")
+    loaded = _load(paths, conventions)
     if save_checkpoint and len(loaded) > 1:
         raise ModelError("--checkpoint saves one network; export the checkpoints one by one")
     spec = _merged_spec(loaded, paths, name)
@@ -77,23 +96,36 @@ def export(
     )
     spec = spec.model_copy(
         update={
-            "working_points": _working_points(model, calibrate_on),
+            "working_points": _working_points(model, samples),
             "provenance": spec.provenance | {"weights": "int8" if int8 else "float32"},
             "reference": reference,
         }
     )
     onnx.helper.set_model_props(graph, {METADATA_KEY: spec.model_dump_json()})
     with atomic_output(target, force) as partial:
-        partial.write_bytes(graph.SerializeToString())
+        partial.write_bytes(with_checksum(graph.SerializeToString()))
         load_model(str(partial), "cpu")
     if save_checkpoint:
-        loaded[0].save(save_checkpoint)
+        header, network = loaded[0].header, loaded[0].network
+        # Plain cuts stay out: fine-tuning would keep them as if they had been measured.
+        points = spec.working_points if samples else header.spec.working_points
+        stored = header.spec.model_copy(update={"name": spec.name, "working_points": points})
+        config = header.config.model_copy(update={"name": spec.name})
+        Checkpoint(Header(config=config, spec=stored), network).save(save_checkpoint)
     return target
 
 
-def _load(path: Path, conventions: Conventions) -> Checkpoint:
-    raw = read_raw(path)
-    return from_raw(raw, path) if HEADER_KEY in raw else import_checkpoint(raw, conventions, path)
+def _load(paths: list[Path], conventions: Conventions) -> list[Checkpoint]:
+    raws = [read_raw(path) for path in paths]
+    if conventions.given() and all(HEADER_KEY in raw for raw in raws):
+        raise SettingsError(
+            f"{conventions.given()[0]} is for the authors' checkpoints, and {paths[0]} is from "
+            "taureco; leave it out"
+        )
+    return [
+        from_raw(raw, path) if HEADER_KEY in raw else import_checkpoint(raw, conventions, path)
+        for raw, path in zip(raws, paths)
+    ]
 
 
 def _merged_spec(loaded: list[Checkpoint], paths: list[Path], name: str | None) -> Spec:
@@ -109,7 +141,7 @@ def _merged_spec(loaded: list[Checkpoint], paths: list[Path], name: str | None) 
     provenance = (
         main.provenance if len(specs) == 1 else {"parts": [spec.provenance for spec in specs]}
     )
-    digests = [hashlib.sha256(path.read_bytes()).hexdigest() for path in paths if path.is_file()]
+    digests = [files_digest([checkpoint_path(path)]) for path in paths]
     return main.model_copy(
         update={
             "name": name or (main.name if len(specs) == 1 else "singlepartau"),
@@ -123,7 +155,7 @@ def _runnable(graph: onnx.ModelProto) -> Graph:
     return as_graph(new_session(graph.SerializeToString(), [devices.CPU]))
 
 
-def _reference(graph: Graph, inputs: dict, tolerance: float | None) -> Reference:
+def _reference(graph: Graph, inputs: dict[str, Array], tolerance: float | None) -> Reference:
     tensors = (
         {name: Tensor.of(values) for name, values in group.items()}
         for group in (inputs, graph(inputs))
@@ -147,9 +179,9 @@ def _check(combined: Combined, graph: Graph, spec: Spec, tolerance: float) -> No
             raise ModelError(f"ONNX does not agree with torch: {problem}; nothing was written")
 
 
-def _working_points(model: Model, samples: Sequence[PathLike]) -> dict:
+def _working_points(model: Model, samples: Sequence[str]) -> dict[str, WorkingPoint]:
     spec = model.spec
-    points: dict = spec.working_points
+    points = spec.working_points
     if samples:
         points = measure_working_points(model, labelled_sample(samples, spec.jets, "validation"))
         if not points:
@@ -159,11 +191,16 @@ def _working_points(model: Model, samples: Sequence[PathLike]) -> dict:
     elif not spec.outputs.identity:
         points = load_model("baseline").spec.working_points  # whose score stands in
     elif not points:
-        cuts = ", ".join(f"{name} {cut}" for name, cut in _UNMEASURED_THRESHOLDS.items())
+        points = {
+            name: WorkingPoint(
+                threshold=round(np.interp(share, _PLAIN_EFFICIENCIES, _PLAIN_CUTS), 6)
+            )
+            for name, share in NOMINAL_EFFICIENCIES.items()
+        }
+        cuts = ", ".join(f"{name} {point.threshold}" for name, point in points.items())
         warnings.warn(
             f"the working points are plain score cuts ({cuts}); measure them with --calibrate-on",
             TaurecoWarning,
             3,
         )
-        points = {name: WorkingPoint(threshold=cut) for name, cut in _UNMEASURED_THRESHOLDS.items()}
     return points

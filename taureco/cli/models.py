@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from taureco.cli import options
+from taureco.core.advice import advising
 from taureco.errors import SettingsError, require
 
 _TRAINING_MODULES = (
@@ -126,14 +127,18 @@ def export(
     calibrate_on: tuple[str, ...],
     checkpoint: str | None,
     force: bool,
-    **conventions: Any,
+    **conventions: str | None,
 ) -> None:
     """Export a checkpoint, or one SingleParTau checkpoint a task, as one ONNX model."""
     require("train", *_TRAINING_MODULES)
     from taureco_export import Conventions, export
 
     given = Conventions(**conventions)
-    path = export(checkpoints, output, name, int8, calibrate_on, given, checkpoint, force)
+    # To choose among an event file's collections, --calibrate-on needs a prepared dataset.
+    choosing = ("--particles", "--tracks", "--vertices", "--mc-particles")
+    own = {flag: flag for flag in ("--force", "--name")}
+    with advising(own | {flag: f"taureco prepare {flag}" for flag in choosing}):
+        path = export(checkpoints, output, name, int8, calibrate_on, given, checkpoint, force)
     click.echo(f"{path}: {path.stat().st_size / 1e6:.2f} MB, agrees with torch")
 
 

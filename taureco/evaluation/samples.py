@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from taureco.core.events import Events
-from taureco.datasets.dataset import Dataset, split_file
+from taureco.datasets.dataset import SPLITS, Dataset, split_file
 from taureco.datasets.labelled import LabelledJets, labelled_jets
 from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
 from taureco.edm4hep.events.gather import gather
@@ -17,6 +17,11 @@ from taureco.reco.jet_definition import JetDefinition
 
 def is_dataset(path: str) -> bool:
     return Path(path).is_dir() or path.endswith(".parquet")
+
+
+def sample_files(paths: Sequence[str]) -> list[PathLike]:
+    """The files behind these inputs, which no output may replace."""
+    return [*paths, *(split_file(path, split) for path in paths for split in SPLITS)]
 
 
 def open_dataset(path: str, definition: JetDefinition, split: str) -> Dataset:

@@ -1,9 +1,8 @@
 """Load a model onto a device, and check that it computes there what it did at export."""
 
-import hashlib
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -13,8 +12,12 @@ from taureco.errors import DeviceError, ModelError, TaurecoWarning, first_line
 from taureco.model import devices
 from taureco.model.batching import CPU_BATCHING, GPU_BATCHING, Graph
 from taureco.model.bundled import BUNDLED, NAMED_MODELS
+from taureco.model.checksum import checked_digest
 from taureco.model.model import Model
 from taureco.model.spec import METADATA_KEY, Reference, parse_spec
+
+Provider = str | tuple[str, dict[str, int]]  # its name, perhaps with options
+_FATAL_ONLY = 4  # onnxruntime's log level; failures arrive as exceptions
 
 
 def load_model(name: str, device: str = "auto") -> Model:
@@ -24,7 +27,7 @@ def load_model(name: str, device: str = "auto") -> Model:
             f"{name}: no such model; give an .onnx file or one of {', '.join(NAMED_MODELS)}"
         )
     content = path.read_bytes()
-    digest = hashlib.sha256(content).hexdigest()
+    digest = checked_digest(content, name)
     if name in NAMED_MODELS and path.suffix == ".json":
         if device.startswith("cuda"):
             raise DeviceError(f"{name} has no network and runs on the CPU; leave out --device")
@@ -59,21 +62,25 @@ def load_model(name: str, device: str = "auto") -> Model:
     if obstacle and devices.gpu_count():
         warnings.warn(f"running on the CPU, although there is a GPU: {obstacle}", TaurecoWarning, 2)
     graph = as_graph(session)
-    if problem := disagreement(graph, spec.reference):
+    try:
+        problem = disagreement(graph, spec.reference)
+    except Exception as error:  # onnxruntime's errors share no base class
+        problem = f"it fails on its reference inputs ({first_line(error)})"
+    if problem:
         raise ModelError(f"{name}: {problem}; export it again, or use another onnxruntime version")
     return Model(spec, graph, CPU_BATCHING, "cpu", digest)
 
 
-def new_session(content: bytes, providers: list[Any]) -> Any:
+def new_session(content: bytes, providers: Sequence[Provider]) -> onnxruntime.InferenceSession:
     """One thread a call: chunks of events run side by side, which scales far better."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would plan anew for every shape
-    options.log_severity_level = 4  # failures arrive as exceptions
+    options.log_severity_level = _FATAL_ONLY
     return onnxruntime.InferenceSession(content, options, providers)
 
 
-def as_graph(session: Any) -> Graph:
+def as_graph(session: onnxruntime.InferenceSession) -> Graph:
     names = [output.name for output in session.get_outputs()]
 
     def graph(inputs: dict[str, Array]) -> dict[str, Array]:

@@ -76,6 +76,8 @@ def train(
     config = header.config
     kept = init.header.spec.working_points if init and not new_working_points else {}
     thresholds = {name: point.threshold for name, point in kept.items()}
+    if init and kept and config.score_prior != init.header.spec.score_prior:
+        raise SettingsError("another score_prior needs other thresholds; add --new-working-points")
     run.check_is_for(header)
     if run.finished.exists():
         done = load_checkpoint(run.finished).header.spec.provenance

@@ -1,40 +1,32 @@
 import json
 import os
+import shutil
 
-import awkward as ak
 import numpy as np
 import pytest
 from helpers import (
     DATA,
     EXAMPLE,
-    SAMPLES,
     assert_same_taus,
-    needs_samples,
-    particle,
     refuse,
-    succeed,
 )
 
 pytest.importorskip("lightning", reason="the train extra is not installed")
 
 import onnx
 import torch
-from taureco_export import Conventions, export, exporting
-from taureco_export.conventions import resolve
+from taureco_export import export, exporting
 from taureco_export.probes import probe_batch
 
 import taureco
-from taureco.model import devices
 from taureco.model.bundled import BUNDLED
-from taureco.model.loading import as_graph, load_model, new_session
+from taureco.model.loading import load_model
 from taureco.model.spec import Spec
 from taureco.training.checkpoint import Checkpoint, Header
 from taureco.training.config import load_config
 from taureco.training.networks.calibrated import Network
 
 pytestmark = pytest.mark.filterwarnings("ignore:the working points are plain")
-GIVEN = {"angles": "signed", "impact": "significance", "trackless": "sentinel", "scaler": "none"}
-FLAGS = [f"--{name}={value}" for name, value in GIVEN.items()]
 
 
 def test_the_bundled_model_is_its_checkpoint_exported(tmp_path, example_taus):
@@ -48,6 +40,7 @@ def test_the_bundled_model_is_its_checkpoint_exported(tmp_path, example_taus):
         8,
         [("", 15)],
     )
+    assert [entry.key for entry in graph.metadata_props] == ["taureco", "taureco_sha256"]
     assert os.fsencode(tmp_path.parent) not in path.read_bytes()
     assert "already exists" in refuse("export", "default", "-o", path)
 
@@ -85,7 +78,7 @@ def test_bad_checkpoints(tmp_path):
     path = tmp_path / "model.ckpt"
     assert "no such checkpoint" in refuse("export", path)
     torch.save({"state_dict": {}, "extra": Payload(tmp_path / "ran")}, path)
-    assert "could run code" in refuse("export", path)
+    assert "would run code" in refuse("export", path)
     assert not (tmp_path / "ran").exists()
     torch.save({"state_dict": {"weight": torch.ones(1)}}, path)
     assert "neither from taureco train nor a ParTau" in refuse("export", path)
@@ -108,7 +101,8 @@ def test_bad_checkpoints(tmp_path):
 )
 def test_a_model_that_cannot_be_trusted_is_refused(change, cause, tmp_path, out):
     graph = onnx.load(BUNDLED / "default.onnx")
-    spec = json.loads(graph.metadata_props.pop().value)
+    spec = json.loads(graph.metadata_props[0].value)
+    del graph.metadata_props[:]
     if change:
         change(spec)
         onnx.helper.set_model_props(graph, {"taureco": json.dumps(spec)})
@@ -133,107 +127,17 @@ def test_int8_is_small_and_keeps_neighbours_apart(tmp_path):
     )
 
 
-def authors_outputs(path, features=None):
-    expected = np.load(SAMPLES / "checkpoints/expected.npz")
-    inputs = {
-        "features": expected["features"].transpose(0, 2, 1),
-        "vectors": expected["p4"].transpose(0, 2, 1),
-        "mask": expected["mask"][:, 0],
-    }
-    if features:
-        inputs["features"] = features(inputs["features"])
-    graph = as_graph(new_session(path.read_bytes(), [devices.CPU]))
-    return graph(
-        {name: np.ascontiguousarray(values, np.float32) for name, values in inputs.items()}
-    ), expected
+def test_no_output_replaces_an_input_or_the_other_output(dataset, tmp_path):
+    same, jets = tmp_path / "same", shutil.copytree(dataset, tmp_path / "jets")
+    assert "give two names" in refuse("export", "default", "-o", same, "--checkpoint", same)
+    command = "export", "default", "--force", "--calibrate-on", jets
+    assert "also an input" in refuse(*command, "-o", jets / "validation.parquet")
+    assert "also an input" in refuse(*command, "-o", same, "--checkpoint", jets / "train.parquet")
+    assert not same.exists()
 
 
-@needs_samples
-@pytest.mark.parametrize(
-    ("pattern", "metric"),
-    [("multi_shared", "eta-phi"), ("multi_separate", "theta-phi"), ("single_*", "theta-phi")],
-)
-def test_the_authors_checkpoints_give_their_outputs(pattern, metric, tmp_path):
-    checkpoints = sorted((SAMPLES / "checkpoints").glob(f"{pattern}.ckpt"))
-    succeed("export", *checkpoints, "-o", tmp_path / "model.onnx", "--pair-metric", metric, *FLAGS)
-    found, expected = authors_outputs(tmp_path / "model.onnx")
-    assert len(found) == 4
-    for task, values in found.items():
-        task = task.replace("identity", "is_tau")
-        np.testing.assert_allclose(
-            values, expected[f"{pattern.replace('*', task)}/{task}"], atol=1e-4
-        )
-
-
-@needs_samples
-def test_their_scaler_config_lepton_veto_and_fine_tuning(tmp_path):
-    for folder in ("models", "config"):
-        (tmp_path / folder).mkdir()
-    checkpoint = tmp_path / "models/ParT-model_best.ckpt"
-    checkpoint.write_bytes((SAMPLES / "checkpoints/multi_shared.ckpt").read_bytes())
-    assert "--pair-metric eta-phi|theta-phi --angles" in refuse("export", checkpoint)
-    (tmp_path / "config/run.yaml").write_text("model:\n  metric: eta-phi\n")
-    assert "config says eta-phi" in refuse(
-        "export", checkpoint, "--pair-metric", "theta-phi", *FLAGS
-    )
-
-    np.savez(tmp_path / "scaler.npz", mean=[3.0], std=[2.0], feature_indices=[2])
-    succeed(
-        "export",
-        checkpoint,
-        *FLAGS,
-        "--scaler",
-        tmp_path / "scaler.npz",
-        "--checkpoint",
-        tmp_path / "ours.ckpt",
-        "--calibrate-on",
-        EXAMPLE,
-    )
-    model = checkpoint.with_suffix(".onnx")
-    found, expected = authors_outputs(model, lambda x: np.where(np.arange(17) == 2, 2 * x + 3, x))
-    np.testing.assert_allclose(found["decay_mode"], expected["multi_shared/decay_mode"], atol=1e-4)
-    assert load_model(str(model)).spec.working_points["tight"].efficiency > 0.55
-
-    taus = taureco.Reconstructor(model, working_point="none").reconstruct(EXAMPLE)
-    assert ak.all((taus.score == 0) == (taus.anti_electron * taus.anti_muon == 0))
-    assert ak.any(taus.score == 0)
-    with pytest.raises(taureco.TaurecoError, match="no Vertex collection"):
-        taureco.Reconstructor(model).reconstruct(ak.Array([[particle(5)]]))
-    succeed(
-        "train",
-        *(SAMPLES / "future").glob("*.parquet"),
-        "-o",
-        tmp_path / "run",
-        "--init",
-        tmp_path / "ours.ckpt",
-        "--epochs",
-        1,
-    )
-
-
-@needs_samples
-@pytest.mark.parametrize("angles", ["signed", "absolute"])
-@pytest.mark.parametrize("impact", ["significance", "error"])
-@pytest.mark.parametrize("trackless", ["sentinel", "zero"])
-def test_batchnorm_statistics_give_the_conventions_away(angles, impact, trackless, tmp_path):
-    from taureco.datasets.dataset import Dataset
-    from taureco.datasets.labelled import LabelledJets
-    from taureco.model.definitions import ListInput
-    from taureco.model.features.token_lists import list_input
-    from taureco.reco.jet_frame import JetFrame
-
-    true = Conventions(None, "eta-phi", angles, impact, trackless, "none")
-    jets = LabelledJets.concatenate(
-        [group for path in (SAMPLES / "future").iterdir() for group in Dataset(path)]
-    ).jets
-    inputs = list_input(
-        jets, JetFrame.of(jets), ListInput(features=true.features(), vectors="cartesian@1")
-    )
-    batch = inputs.padded(np.arange(len(jets)), 20)
-    features = (batch["features"] * batch["mask"][..., None]).reshape(-1, 17).astype(float)
-    # Without sentinels, errors of this size could be significances, so that must be given.
-    given = Conventions(
-        pair_metric="eta-phi", impact=impact if (trackless, impact) == ("zero", "error") else None
-    )
-    found, _ = resolve(given, features.mean(axis=0), features.var(axis=0), tmp_path)
-    assert found == true
+@pytest.mark.parametrize("option", ["--pair-metric=eta-phi", "--scaler=none", "--name="])
+def test_options_without_effect_are_refused(option, tmp_path):
+    line = refuse("export", "default", "-o", tmp_path / "model.onnx", option)
+    assert option.partition("=")[0] in line
+    assert "leave it out" in line

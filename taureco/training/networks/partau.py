@@ -14,6 +14,7 @@ from taureco.training.networks.attention import attend, pair_biases, self_attent
 from taureco.training.networks.layout import Layout
 
 OUTPUT_WIDTHS = {"identity": 2, "charge": 1, "decay_mode": 6, "kinematics": 5}
+HEAD_LAYER_STRIDE = 3  # a head repeats Linear, GELU, Dropout
 _FLOOR = 1e-8
 
 
