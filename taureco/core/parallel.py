@@ -49,6 +49,7 @@ def _end_when_closed(pipe: Connection) -> None:
 
     main_thread = threading.get_ident()
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which decides
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -2,9 +2,9 @@
 
 import awkward as ak
 import numpy as np
-from vector.backends.awkward import behavior
 
 from taureco.core.advice import advising, keyword_spellings
+from taureco.core.vectors import behavior
 from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.source.file import EventFile
 from taureco.edm4hep.taus.arrays import tau_array

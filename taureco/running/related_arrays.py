@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import awkward as ak
 import numpy as np
-from vector.backends.awkward import behavior
 
 from taureco.core.ragged import Array, Rows, counts_of, lookup, owners_of
+from taureco.core.vectors import behavior
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.relations import Pool, parents_of, read_links, read_members

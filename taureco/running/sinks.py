@@ -111,7 +111,11 @@ class ParquetSink:
         table = ak.to_arrow_table(ak.zip({"taus": taus}, depth_limit=1), extensionarray=False)
         if self._writer is None:
             self._writer = pq.ParquetWriter(
-                self._path, table.schema, compression="zstd", use_dictionary=False
+                self._path,
+                table.schema,
+                compression="zstd",
+                use_dictionary=False,
+                write_page_checksum=True,
             )
         self._writer.write_table(table)
 

@@ -160,3 +160,24 @@ def test_a_full_disk_leaves_the_earlier_output(out):
     assert done.returncode == 1
     assert done.stderr.startswith(f"Error: {out}: cannot be written")
     assert (names(out.parent), out.read_text()) == ([out.name], "earlier")
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["run", EXAMPLE, "-o", "x.root", "--format", "parquet"], "does not fit --format"),
+        (["run", EXAMPLE, "-o", "x.parquet", "--format", "root"], "does not fit --format"),
+        (["run", EXAMPLE, "-o", "x.parquet", "--keep", "MCParticles"], "the taus alone"),
+        (["run", EXAMPLE, "-o", "x.root", "--jobs", 2], "name a folder"),
+        (["run", EXAMPLE, "-o", "x/", "--jobs", 2, "--scheduler", "none"], "leave out --jobs"),
+        (["run", EXAMPLE, "-o", "x.root", "--mc-particles", "MCParticles"], "add --truth"),
+        (["run", EXAMPLE, "-o", "x.root", "--jets", ""], "--jets: is empty"),
+        (["run", EXAMPLE, "-o", "x.root", "--exclude", "auto"], "collection 'auto'"),
+        (["run", EXAMPLE, "-o", "memory://x.root"], "must be local"),
+        (["simulate", "qq", "-o", "x.parquet"], "end the name in .root"),
+    ],
+)
+def test_no_option_is_ignored(words, cause, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert cause in refuse(*words)
+    assert names(tmp_path) == []

@@ -102,3 +102,28 @@ def test_dask_survives_a_killed_worker_and_a_bad_file(tmp_path, example_taus):
     assert list(campaign.failed) == [str(paths[0])]
     for number in (1, 2, 3):
         assert_same_taus(taureco.read(folder / f"{number}.taus.root"), example_taus)
+
+
+@pytest.mark.parametrize("file_format", ["root", "parquet"])
+@pytest.mark.parametrize("damage", ["flipped", "truncated"])
+def test_force_redoes_a_damaged_output(file_format, damage, tmp_path):
+    if file_format == "parquet":
+        pytest.importorskip("pyarrow")
+    words = "run", EXAMPLE, "-o", tmp_path, "--format", file_format
+    succeed(*words)
+    (output,) = tmp_path.iterdir()
+    expected, data = taureco.read(output), bytearray(output.read_bytes())
+    data[len(data) // 3] ^= 1
+    output.write_bytes(data if damage == "flipped" else data[:1000])
+    assert "is damaged" in invoke(*words).output
+    assert "1 written" in succeed(*words, "--force")
+    assert_same_taus(taureco.read(output), expected, 0)
+    assert list(tmp_path.iterdir()) == [output]
+
+
+def test_entries_count_across_the_inputs(tmp_path):
+    succeed("run", ZH, EXAMPLE, MIXED, "-o", tmp_path, "--entries", "35:75")
+    sizes = {path.name: len(taureco.read(path)) for path in tmp_path.iterdir()}
+    assert sizes == {"events.taus.root": 35, "cld_mixed.taus.root": 5}
+    expected = taureco.Reconstructor().reconstruct(EXAMPLE)[5:]
+    assert_same_taus(taureco.read(tmp_path / "events.taus.root"), expected)

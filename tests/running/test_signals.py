@@ -92,9 +92,10 @@ def test_a_run_under_nohup_survives_a_hangup(tmp_path, out):
     assert out.exists()
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_workers_end_with_their_parent(number, tmp_path):
     with stalled(tmp_path, "run", EXAMPLE, MIXED, "-o", "out/", "-j", "2", processes=2) as job:
-        job.send_signal(number)
+        # A terminal sends Ctrl-C to the whole group.
+        (os.killpg if number == signal.SIGINT else os.kill)(job.pid, number)
         assert b"Traceback" not in last_words(job)
     assert list((tmp_path / "out").iterdir()) == []

@@ -5,9 +5,9 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
-from vector.backends.awkward import behavior
 
 from taureco.core.ragged import Array, expand, first_by, lookup, offsets_from_owners, owners_of
+from taureco.core.vectors import behavior
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.relations import read_links

@@ -1,0 +1,16 @@
+"""What makes the arrays that taureco returns act as `vector`'s momenta."""
+
+import vector.backends.awkward
+
+
+class _PickledByName(dict[object, object]):
+    """An array is pickled with its behaviours, and vector's are lambdas, which pickle refuses.
+
+    `vector.register_awkward` would avoid that, but it changes every array of the user's program.
+    """
+
+    def __reduce__(self) -> str:
+        return "behavior"
+
+
+behavior = _PickledByName(vector.backends.awkward.behavior)
