@@ -1,16 +1,17 @@
 """Taus for podio frames or collections, in your own event loop or algorithm."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import ClassVar, Protocol, TypeAlias
 
+from taureco.core.advice import Spellings, advising, keyword_spellings
 from taureco.core.ragged import Rows
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk, Collection
 from taureco.edm4hep.events.collection_names import CollectionNames
 from taureco.edm4hep.events.gather import DANGLING_CLUSTERS, DANGLING_TRACKS
 from taureco.errors import InputError
+from taureco.paths.identity import PathLike
 from taureco.pipeline import Pipeline
 from taureco.settings import Settings
 from taureco.summary import Summary
@@ -20,6 +21,10 @@ from taureco_key4hep.tables import flattened, read_rows
 cpp = declare("collections.h")
 
 import edm4hep  # noqa: E402 (declare explains a missing stack)
+import podio  # noqa: E402
+import ROOT  # noqa: E402
+
+PodioCollection: TypeAlias = "ROOT.podio.CollectionBase"
 
 _CLASSES = {
     schema.PARTICLE: edm4hep.ReconstructedParticleCollection,
@@ -28,26 +33,50 @@ _CLASSES = {
 }
 
 
-class TauFinder:
-    """The options are those of `taureco.Reconstructor`.
+class Frame(Protocol):
+    """The methods of a `podio.Frame` that are used here. Gaudi's event store gets them too."""
 
-    Tracks or clusters that the particles point to must be there too, unless `allow_missing`.
+    def getAvailableCollections(self) -> Sequence[str]: ...
+
+    def get(self, name: str) -> PodioCollection: ...
+
+    def put(self, collection: PodioCollection, name: str) -> object: ...
+
+
+class TauFinder:
+    """Finds the taus of one podio event at a time.
+
+    Args:
+        model: As for [`Reconstructor`][taureco.Reconstructor].
+        allow_missing: Go on, with worse taus, if the event lacks the tracks or clusters that its
+            particles point to.
+        **options: The other options of [`Reconstructor`][taureco.Reconstructor].
+
+    Attributes:
+        summary: The [counts][taureco.Summary] of all the events so far.
     """
 
+    _spellings: ClassVar[Spellings] = keyword_spellings([*Settings.model_fields, "allow_missing"])
+
     def __init__(
-        self, model: str | os.PathLike[str] = "default", allow_missing: bool = False, **options: Any
+        self, model: PathLike = "default", allow_missing: bool = False, **options: object
     ) -> None:
-        self.pipeline = Pipeline(Settings.checked({"model": model, **options}))
+        with advising(self._spellings):
+            self.pipeline = Pipeline(Settings.checked({"model": model, **options}))
         self.summary = Summary()
         self._allow_missing = allow_missing
         self._known: dict[str, Collection] = {}
         self._plan = lru_cache(maxsize=64)(self._make_plan)
 
-    def find(self, event: Any) -> dict[str, Any]:
+    def find(self, event: Frame | Mapping[str, PodioCollection]) -> dict[str, PodioCollection]:
         """New EDM4hep collections by name, for a `podio.Frame` or a dict of collections."""
+        with advising(self._spellings):
+            return self._find(event)
+
+    def _find(self, event: Frame | Mapping[str, PodioCollection]) -> dict[str, PodioCollection]:
         names = tuple(event if isinstance(event, Mapping) else event.getAvailableCollections())
         for name in set(names).difference(self._known):
-            found = event.get(name)
+            found: PodioCollection = event.get(name)
             self._known[name] = Collection.new(
                 name, str(found.getTypeName().data()), found.isSubsetCollection()
             )
@@ -68,7 +97,7 @@ class TauFinder:
             if summary.oddities[missing] and not self._allow_missing:
                 raise InputError(
                     f"{inputs.particles} has {missing}; read that collection too (see "
-                    "IOSvc.CollectionNames), or accept worse taus with AllowMissing"
+                    "IOSvc.CollectionNames), or accept worse taus with --allow-missing"
                 )
         self.summary.add(summary)
 
@@ -83,12 +112,12 @@ class TauFinder:
             source.add(content.collection.id, target)
         return made
 
-    def add_to(self, frame: Any) -> None:
+    def add_to(self, frame: Frame) -> None:
         """Put the taus into the frame."""
         for name, collection in self.find(frame).items():
             frame.put(collection, name)
 
-    def add_metadata_to(self, frame: Any) -> None:
+    def add_metadata_to(self, frame: podio.Frame) -> None:
         """Put the ParticleID metadata and the provenance into a `metadata` frame."""
         for parameters in self.pipeline.metadata().values():
             for name, values in parameters.items():

@@ -3,15 +3,16 @@
 import sys
 import traceback
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import ClassVar, TypeAlias
 
 from pydantic import TypeAdapter
 
+from taureco.core.advice import flag_of, reworded
 from taureco.edm4hep.events.collection_names import AUTOMATIC
 from taureco.edm4hep.taus.collections import OutputNames
 from taureco.errors import OutputError, TaurecoError
 from taureco.settings import Settings
-from taureco_key4hep.frames import TauFinder
+from taureco_key4hep.frames import PodioCollection, TauFinder
 from taureco_key4hep.glue import declare
 
 cpp = declare("store.h", "GaudiPython", "k4FWCore")
@@ -26,14 +27,18 @@ _SETTINGS = {
     for name in Settings.model_fields
     if name != "threads"
 }
+_SPELLINGS = {flag_of(setting): name for name, setting in _SETTINGS.items()}
+_SPELLINGS["--allow-missing"] = "AllowMissing"
+
+StatusCode: TypeAlias = "ROOT.StatusCode"
 
 
-def _default(setting: str) -> Any:
+def _default(setting: str) -> object:
     value = Settings.model_fields[setting].default
     return "" if value is None else list(value) if isinstance(value, tuple) else value
 
 
-def _is_set(configurable: Any, name: str) -> bool:
+def _is_set(configurable: "TauReco", name: str) -> bool:
     """k4run passes a flag's value on as text, or as None if it has none."""
     value = configurable.getProp(name)
     return value is None or TypeAdapter(bool).validate_python(value)
@@ -42,22 +47,26 @@ def _is_set(configurable: Any, name: str) -> bool:
 class Event:
     """Gaudi's event store, with the methods of a `podio.Frame`."""
 
-    def __init__(self, store: Any) -> None:
+    def __init__(self, store: "ROOT.IDataProviderSvc") -> None:
         self._store = store
 
     def getAvailableCollections(self) -> list[str]:
         return str(cpp.names(self._store)).split("/")[1:]
 
-    def get(self, name: str) -> Any:
+    def get(self, name: str) -> PodioCollection:
         collection = cpp.get(self._store, name)
         if not ROOT.addressof(collection):
             raise KeyError(f"the event has no collection {name}")
         return collection
 
-    def put(self, collection: Any, name: str) -> None:
+    def put(self, collection: PodioCollection, name: str) -> None:
         """The collection is empty afterwards."""
         if not cpp.put[type(collection)](self._store, name, collection):
             raise OutputError(f"the event already has a collection {name}; choose another Output")
+
+
+class _Finder(TauFinder):
+    _spellings = _SPELLINGS
 
 
 class TauAlgorithm:
@@ -66,7 +75,7 @@ class TauAlgorithm:
     def __init__(self, configurable: "TauReco") -> None:
         self.configurable = configurable
         options = configurable.settings().model_dump()
-        self.finder = TauFinder(allow_missing=_is_set(configurable, "AllowMissing"), **options)
+        self.finder = _Finder(allow_missing=_is_set(configurable, "AllowMissing"), **options)
         metadata = self.finder.pipeline.metadata()
         for kind, item in (("Int", "int"), ("String", "std::string")):
             for name, listed in metadata[kind].items():
@@ -87,15 +96,13 @@ class _Bridge(PyAlgorithm):
     def __init__(self, configurable: "TauReco") -> None:
         super().__init__(configurable.name())
         self._configurable = configurable
-        self._algorithm: Any = None
+        self._algorithm: TauAlgorithm | None = None
 
-    def _guarded(self, step: Callable[[], None]) -> Any:
+    def _guarded(self, step: Callable[[], None]) -> StatusCode:
         try:
             step()
         except TaurecoError as error:
-            message = str(error)
-            for name, setting in _SETTINGS.items():
-                message = message.replace(f"--{setting.replace('_', '-')}", name)
+            message = reworded(str(error), _SPELLINGS)
             print(f"{self._configurable.name()}: ERROR: {message}", file=sys.stderr, flush=True)
         except BaseException:
             traceback.print_exc()
@@ -103,24 +110,26 @@ class _Bridge(PyAlgorithm):
             return SUCCESS
         return FAILURE
 
-    def initialize(self) -> Any:
+    def initialize(self) -> StatusCode:
         def create() -> None:
             self._event = Event(self.evtSvc().get())
             self._algorithm = self._configurable.Algorithm(self._configurable)
 
         return self._guarded(create)
 
-    def execute(self) -> Any:
-        return self._guarded(lambda: self._algorithm.execute(self._event))
+    def execute(self) -> StatusCode:
+        algorithm = self._algorithm
+        assert algorithm, "Gaudi runs no event after a failed initialize"
+        return self._guarded(lambda: algorithm.execute(self._event))
 
-    def finalize(self) -> Any:
+    def finalize(self) -> StatusCode:
         return self._guarded(self._algorithm.finalize) if self._algorithm else SUCCESS
 
     # PyAlgorithm's own versions return a value that Gaudi cannot convert.
-    def start(self) -> Any:
+    def start(self) -> StatusCode:
         return SUCCESS
 
-    def stop(self) -> Any:
+    def stop(self) -> StatusCode:
         return SUCCESS
 
 
@@ -136,13 +145,13 @@ class TauReco(ConfigurableAlgorithm):
         "AllowMissing": False,
         "OutputLevel": 0,
     }
-    _propertyDocDct: ClassVar[dict[str, Any]] = {
+    _propertyDocDct: ClassVar[dict[str, str | None]] = {
         **{name: Settings.model_fields[setting].description for name, setting in _SETTINGS.items()},
         "AllowMissing": "Go on without the particles' tracks or clusters",
         "OutputLevel": "Gaudi's output level",
     }
 
-    def __init__(self, name: str = "TauReco", **properties: Any) -> None:
+    def __init__(self, name: str = "TauReco", **properties: object) -> None:
         super().__init__(name)
         for key, value in properties.items():
             setattr(self, key, value)
@@ -160,7 +169,7 @@ class TauReco(ConfigurableAlgorithm):
     def getType(self) -> str:
         return "PyAlgorithm"
 
-    def getValuedProperties(self) -> dict[str, Any]:
+    def getValuedProperties(self) -> dict[str, object]:
         """Adds what the multithreaded scheduler needs to order the algorithms."""
         named = [
             self.getProp(name)

@@ -2,12 +2,15 @@
 
 import importlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from taureco.errors import MissingExtraError
 
+if TYPE_CHECKING:
+    import ROOT
 
-def declare(header: str, *modules: str) -> Any:
+
+def declare(header: str, *modules: str) -> "ROOT.taureco_glue":
     """The C++ namespace, after checking for the stack's Python modules that the header needs."""
     for module in ("ROOT", "podio", "edm4hep", *modules):
         try:

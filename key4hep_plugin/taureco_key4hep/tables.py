@@ -1,6 +1,6 @@
 """The column orders of collections.h, on the Python side."""
 
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -10,25 +10,33 @@ from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.content import Content
 from taureco.edm4hep.events.loaders import HELIX
 
+if TYPE_CHECKING:
+    import ROOT
+
 _MOMENTUM, _REFERENCE = schema.xyz("momentum"), schema.xyz("referencePoint")
 _COVARIANCE = "covMatrix.values"
-# By type and part: single columns, then the parts whose lengths follow, then a covariance's size.
-_READ: dict[tuple[str, str], tuple[tuple[str, ...], tuple[str, ...], int]] = {
-    (schema.PARTICLE, ""): (
+
+
+class _Columns(NamedTuple):
+    members: tuple[str, ...] = ()
+    lists: tuple[str, ...] = ()  # the parts whose lengths follow the members
+    covariance: int = 0  # the number of its values, which come last
+
+
+_LINKS = _Columns(schema.LINK)
+_READ = {  # by type and part
+    (schema.PARTICLE, ""): _Columns(
         (*_MOMENTUM, *_REFERENCE, "charge", "mass", "energy", "PDG"),
-        ("tracks", "clusters", "particles"),
-        0,
+        lists=("tracks", "clusters", "particles"),
     ),
-    (schema.TRACK, ""): ((), ("trackStates",), 0),
-    (schema.TRACK, "trackStates"): (("location", *HELIX, *_REFERENCE), (), 21),
-    (schema.CLUSTER, ""): (("energy",), ("subdetectorEnergies",), 0),
-    (schema.CLUSTER, "subdetectorEnergies"): (("",), (), 0),
-    (schema.MC_PARTICLE, ""): (
-        ("PDG", "generatorStatus", "charge", "mass", *_MOMENTUM),
-        ("daughters",),
-        0,
+    (schema.TRACK, ""): _Columns(lists=("trackStates",)),
+    (schema.TRACK, "trackStates"): _Columns(("location", *HELIX, *_REFERENCE), covariance=21),
+    (schema.CLUSTER, ""): _Columns(("energy",), lists=("subdetectorEnergies",)),
+    (schema.CLUSTER, "subdetectorEnergies"): _Columns(("",)),
+    (schema.MC_PARTICLE, ""): _Columns(
+        ("PDG", "generatorStatus", "charge", "mass", *_MOMENTUM), lists=("daughters",)
     ),
-    (schema.VERTEX, ""): (("type", *schema.xyz("position")), (), 6),
+    (schema.VERTEX, ""): _Columns(("type", *schema.xyz("position")), covariance=6),
 }
 _INTEGERS = {"PDG", "generatorStatus", "type", *schema.LINK}
 _WRITTEN = {
@@ -41,8 +49,8 @@ _WRITTEN = {
 }
 
 
-def read_rows(event: Any, collection: Collection, part: str) -> Rows:
-    names, lists, covariance = _READ.get((collection.type, part), (schema.LINK, (), 0))
+def read_rows(event: "ROOT.taureco_glue.Event", collection: Collection, part: str) -> Rows:
+    names, lists, covariance = _READ.get((collection.type, part), _LINKS)
     flat = np.empty(event.read(collection.id, part))
     if len(flat):
         event.copy(flat)

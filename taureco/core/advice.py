@@ -9,11 +9,12 @@ from taureco.errors import TaurecoError
 USE_A_FOLDER = "give -o a folder"
 # The options that code shared between interfaces may advise.
 _OPTION = re.compile(
-    rf"(?<!\S)({USE_A_FOLDER}|--(?:beam-spot|chunk-size|device|drop|entries|exclude|force|format"
-    r"|jets|jobs|keep|mc-particles|model|name|particles|scheduler|threads|tracks|truth|vertices"
-    r"|working-point))(?![\w./=-])"
+    rf"(?<!\S)({USE_A_FOLDER}|--(?:allow-missing|beam-spot|chunk-size|device|drop|entries|exclude"
+    r"|force|format|jets|jobs|keep|mc-particles|model|name|particles|scheduler|threads|tracks"
+    r"|truth|vertices|working-point))(?![\w./=-])"
 )
 _OTHER_COMMAND = re.compile(r"taureco [a-z]+ -|prepare (it|the)")
+_SWITCHES = ("allow_missing", "force", "truth")
 _ALTERNATIVES = ", or "
 
 Spellings = Mapping[str, str]  # how an interface writes each option that it has
@@ -26,7 +27,7 @@ def flag_of(keyword: str) -> str:
 def keyword_spellings(keywords: Iterable[str]) -> dict[str, str]:
     """For a Python function with these keywords."""
     return {
-        flag_of(keyword): f"{keyword}=True" if keyword in ("force", "truth") else f"`{keyword}`"
+        flag_of(keyword): f"{keyword}=True" if keyword in _SWITCHES else f"`{keyword}`"
         for keyword in keywords
     }
 

@@ -127,7 +127,9 @@ def test_bare_collections_work_and_missing_tracks_are_an_error(example_taus):
         example_taus[0].score.tolist(), abs=1e-4
     )
     del given["SiTracks_Refitted"]
-    with pytest.raises(taureco.TaurecoError, match="tracks that the input lacks"):
+    with pytest.raises(
+        taureco.TaurecoError, match=r"tracks that the input lacks.*allow_missing=True"
+    ):
         TauFinder().find(given)
 
 
