@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import re
 import subprocess
@@ -19,6 +20,24 @@ def test_visible_mass(tmp_path, out):
     printed = python(EXAMPLES / "visible_mass.py", out, tmp_path / "mass.png")
     assert 30 < float(re.search(r"([\d.]+) GeV", printed)[1]) < 91
     assert (tmp_path / "mass.png").stat().st_size > 0
+
+
+def test_the_walkthrough_can_be_made_again(tmp_path):
+    pytest.importorskip("matplotlib")
+    python(REPOSITORY / "docs/tools/update_walkthrough.py", tmp_path)
+    outputs = re.findall(r"```text\n([^`]*)```", (tmp_path / "walkthrough.md").read_text("utf-8"))
+    assert all(outputs)
+    assert outputs[1].startswith("40 events")
+    assert (tmp_path / "visible_mass.png").stat().st_size > 0
+
+
+def test_the_python_page_runs(tmp_path):
+    page = (REPOSITORY / "docs/python.md").read_text("utf-8")
+    blocks = re.findall(r"```python\n([^`]*)```", page)
+    has_coffea = importlib.util.find_spec("coffea")
+    script = "".join(block for block in blocks if has_coffea or "coffea" not in block)
+    (tmp_path / "examples").symlink_to(EXAMPLES)
+    assert python("-c", script + "print(len(taus))", cwd=tmp_path).endswith("\n1\n")
 
 
 def test_zh_with_the_zs_leptons_excluded():
