@@ -24,13 +24,15 @@ def repeated(paths, events, target, drop=()):
         return target
     files, done = [EventFile(path) for path in paths], 0
     with podio_output(target, target.name) as output:
+        copy = InputCopy(output, KeepAndDrop(drop=drop))
         for file in cycle(files):
-            carrier, count = InputCopy(file, KeepAndDrop(drop=drop)), min(file.size, events - done)
-            carrier.move(output, carrier.begin(output, 0, count, done == 0, False))
-            carrier.convert(output, 0, count)
+            count = min(file.size, events - done)
+            copy.move(copy.begin(file, 0, count))
+            copy.encode(0, count)
             done += count
             if done == events:
                 break
+        copy.finish()
     return target
 
 

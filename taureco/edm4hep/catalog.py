@@ -1,12 +1,12 @@
 """Which collections a source of events has, and how podio names and numbers them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import mmh3
 
 from taureco.core.ragged import Rows
-from taureco.edm4hep.schema import PORTABLE_SCHEMA, SUBSET
+from taureco.edm4hep.schema import NAMED_LINKS, PORTABLE_SCHEMA, SUBSET
 
 
 def collection_id(name: str) -> int:
@@ -33,6 +33,12 @@ class Collection:
         is_podio_type = type.startswith("podio::")
         schema = 1 if is_podio_type else schema or PORTABLE_SCHEMA
         return cls(name, collection_id(name), type, is_subset, schema)
+
+    def in_schema(self, schema: int) -> "Collection":
+        """With the kind of link that EDM4hep has in that schema."""
+        if schema > PORTABLE_SCHEMA or self.type not in NAMED_LINKS:
+            return self
+        return replace(self, type=NAMED_LINKS[self.type], schema=PORTABLE_SCHEMA)
 
 
 class Catalog(dict[str, Collection]):

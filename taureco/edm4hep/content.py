@@ -1,10 +1,10 @@
 """A collection's content for some events, built in memory to be written or reconstructed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from taureco.core.ragged import Array, Rows, offsets_from_owners, owners_of
 from taureco.edm4hep import schema
@@ -19,7 +19,8 @@ def vector_columns(name: str, vectors: Array) -> dict[str, Array]:
 
 
 def link_columns(object_ids: Array) -> dict[str, Array]:
-    return {"collectionID": object_ids[:, 0], "index": object_ids[:, 1]}
+    collection, index = object_ids.T
+    return {"collectionID": collection, "index": index}
 
 
 @dataclass
@@ -30,12 +31,14 @@ class Content:
     parts: dict[str, Rows]
 
     @classmethod
-    def of(cls, collection: Collection, events: int, event: Array, **columns: Any) -> "Content":
+    def of(
+        cls, collection: Collection, events: int, event: Array, **columns: ArrayLike
+    ) -> "Content":
         """Objects, or a subset's links, sorted by `event`."""
         part = schema.SUBSET if collection.is_subset else ""
         return cls(collection, {part: Rows(offsets_from_owners(event, events), columns)})
 
-    def add_many(self, part: str, owner: Array, columns: dict[str, Any]) -> "Content":
+    def add_many(self, part: str, owner: Array, columns: Mapping[str, ArrayLike]) -> "Content":
         """Add a vector member or a one-to-many relation, sorted by the object that owns it."""
         objects = self.parts[""]
         starts = offsets_from_owners(owner, objects.offsets[-1])
@@ -43,7 +46,7 @@ class Content:
         event_start = offsets[owners_of(objects.offsets)]
         begin, end = schema.span(part)
         objects.columns |= {begin: starts[:-1] - event_start, end: starts[1:] - event_start}
-        self.parts[part] = Rows(offsets, columns)
+        self.parts[part] = Rows(offsets, dict(columns))
         return self
 
     def add_one(self, part: str, object_ids: Array) -> "Content":
@@ -62,7 +65,7 @@ class Content:
         name, stamp = self.collection.name, self.collection.schema
         layout: dict[str, str | Struct] = {schema.SUBSET: schema.OBJECT_ID}
         if not self.collection.is_subset:
-            layout = schema.DATATYPES[self.collection.type].parts()
+            layout = schema.parts_of(self.collection.type)
         for part, item in layout.items():
             stamped = schema.stamped(item, stamp) if isinstance(item, Struct) else item
             yield branch_name(name, part), stamped, self.rows(part)
@@ -81,9 +84,8 @@ def memory_chunk(events: int, contents: Iterable[Content]) -> Chunk:
         columns = {member: rows.columns.get(member, 0) for member in members}
         for member, values in columns.items():
             if not isinstance(values, np.ndarray):
-                columns[member] = np.full(
-                    (size, 21) if member == "covMatrix.values" else size, values, _type_of(member)
-                )
+                shape = (size, schema.TRACK_COVARIANCES) if member == "covMatrix.values" else size
+                columns[member] = np.full(shape, values, _type_of(member))
         return Rows(rows.offsets, columns)
 
     return Chunk(events, Catalog(content.collection for content in by_name.values()), read)

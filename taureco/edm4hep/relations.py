@@ -36,8 +36,10 @@ class Pool:
 
 
 def object_ids(collection: Collection, offsets: Array) -> Array:
+    """A row for each object: its collection's ID, and its index within the event."""
     ids = np.empty((offsets[-1], 2), np.int64)
-    ids[:, 0], ids[:, 1] = collection.id, ranks_of(offsets)
+    collection_ids, indices = ids.T
+    collection_ids[:], indices[:] = collection.id, ranks_of(offsets)
     return ids
 
 

@@ -6,10 +6,11 @@ ReconstructedParticle and ParticleID are the same in every later schema.
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from taureco.rootio.classes import Member, Struct
+from taureco.rootio.classes import FIXED_WIDTH, Member, Struct
 
 PORTABLE_SCHEMA = 2
 NULL_INDEX = -2
+TRACK_COVARIANCES = 21  # the lower triangle for five helix parameters and the time
 
 PARTICLE = "edm4hep::ReconstructedParticleCollection"
 PARTICLE_ID = "edm4hep::ParticleIDCollection"
@@ -18,7 +19,44 @@ CLUSTER = "edm4hep::ClusterCollection"
 VERTEX = "edm4hep::VertexCollection"
 MC_PARTICLE = "edm4hep::MCParticleCollection"
 EVENT_HEADER = "edm4hep::EventHeaderCollection"
-TRUTH_LINK = "podio::LinkCollection<edm4hep::ReconstructedParticle,edm4hep::MCParticle>"
+TRACKER_HIT = "edm4hep::TrackerHit3DCollection"
+CALORIMETER_HIT = "edm4hep::CalorimeterHitCollection"
+RAW_TIME_SERIES = "edm4hep::RawTimeSeriesCollection"
+ENERGY_LOSS = "edm4hep::RecDqdxCollection"
+GENERIC_LINK = "podio::LinkCollection"
+
+
+def link_type(source: str, target: str) -> str:
+    return f"{GENERIC_LINK}<edm4hep::{source},edm4hep::{target}>"
+
+
+def user_data_type(number: str) -> str:
+    return f"podio::UserDataCollection<{number}>"
+
+
+TRUTH_LINK = link_type("ReconstructedParticle", "MCParticle")
+VERTEX_LINK = link_type("Vertex", "ReconstructedParticle")
+# Schema 2 has a class for each kind of link. Later schemas read those, but not the other way round.
+NAMED_LINKS = {
+    generic: f"edm4hep::{name}LinkCollection"
+    for generic, name in {
+        TRUTH_LINK: "RecoMCParticle",
+        VERTEX_LINK: "VertexRecoParticle",
+        link_type("Track", "MCParticle"): "TrackMCParticle",
+        link_type("Cluster", "MCParticle"): "ClusterMCParticle",
+        link_type("CalorimeterHit", "MCParticle"): "CaloHitMCParticle",
+        link_type("CalorimeterHit", "SimCalorimeterHit"): "CaloHitSimCaloHit",
+        link_type("TrackerHit", "SimTrackerHit"): "TrackerHitSimTrackerHit",
+    }.items()
+}
+# The collection for plain numbers of each of ROOT's types.
+USER_DATA = {
+    "float": user_data_type("float"),
+    "double": user_data_type("double"),
+    **{name: user_data_type(fixed) for fixed, name in FIXED_WIDTH.items()},
+    "Long64_t": user_data_type("int64_t"),
+    "ULong64_t": user_data_type("uint64_t"),
+}
 
 SUBSET = "objIdx"
 LINK = ("index", "collectionID")
@@ -63,6 +101,13 @@ def _datatype(
     return Datatype(struct(name, *groups, ("unsigned int", spans)), vectors or {}, to_many, to_one)
 
 
+def data_class(collection_type: str) -> str:
+    """The class that a collection's objects are stored as."""
+    if collection_type.startswith(GENERIC_LINK):
+        return "podio::LinkData"
+    return collection_type.removesuffix("Collection") + "Data"
+
+
 def _covariance(size: int) -> Struct:
     values = Member("values", "float", size * (size + 1) // 2)
     return Struct(f"edm4hep::CovMatrix{size}f", (values,))
@@ -70,6 +115,7 @@ def _covariance(size: int) -> Struct:
 
 OBJECT_ID = struct("podio::ObjectID", ("int", "index"), ("unsigned int", "collectionID"))
 _FLOAT3 = struct("edm4hep::Vector3f", ("float", "x y z"))
+_FLOAT2 = struct("edm4hep::Vector2f", ("float", "a b"))
 _DOUBLE3 = struct("edm4hep::Vector3d", ("double", "x y z"))
 _TRACK_STATE = struct(
     "edm4hep::TrackState",
@@ -78,6 +124,10 @@ _TRACK_STATE = struct(
     (_FLOAT3, "referencePoint"),
     (_covariance(6), "covMatrix"),
 )
+QUANTITY = struct("edm4hep::Quantity", ("short", "type"), ("float", "value error"))
+_CELL = ("unsigned long", "cellID")
+_TRACKER_HIT = (_CELL, ("int", "type quality"), ("float", "time eDep eDepError"))
+_HIT_POSITION = ((_DOUBLE3, "position"), (_covariance(3), "covMatrix"))
 
 DATATYPES = {
     PARTICLE: _datatype(
@@ -148,8 +198,71 @@ DATATYPES = {
         ("double", "weight"),
         vectors={"weights": "double"},
     ),
-    TRUTH_LINK: _datatype("podio::LinkData", ("float", "weight"), to_one=("from", "to")),
+    ENERGY_LOSS: _datatype("edm4hep::RecDqdxData", (QUANTITY, "dQdx"), to_one=("track",)),
+    TRACKER_HIT: _datatype("edm4hep::TrackerHit3DData", *_TRACKER_HIT, *_HIT_POSITION),
+    "edm4hep::TrackerHitPlaneCollection": _datatype(
+        "edm4hep::TrackerHitPlaneData",
+        *_TRACKER_HIT,
+        (_FLOAT2, "u v"),
+        ("float", "du dv"),
+        *_HIT_POSITION,
+    ),
+    CALORIMETER_HIT: _datatype(
+        "edm4hep::CalorimeterHitData",
+        _CELL,
+        ("float", "energy energyError time"),
+        (_FLOAT3, "position"),
+        ("int", "type"),
+    ),
+    "edm4hep::RawCalorimeterHitCollection": _datatype(
+        "edm4hep::RawCalorimeterHitData", _CELL, ("int", "amplitude timeStamp")
+    ),
+    RAW_TIME_SERIES: _datatype(
+        "edm4hep::RawTimeSeriesData",
+        _CELL,
+        ("int", "quality"),
+        ("float", "time charge interval"),
+        vectors={"adcCounts": "int"},
+    ),
+    "edm4hep::TimeSeriesCollection": _datatype(
+        "edm4hep::TimeSeriesData", _CELL, ("float", "time interval"), vectors={"amplitude": "float"}
+    ),
+    "edm4hep::SimTrackerHitCollection": _datatype(
+        "edm4hep::SimTrackerHitData",
+        _CELL,
+        ("float", "eDep time pathLength"),
+        ("int", "quality"),
+        (_DOUBLE3, "position"),
+        (_FLOAT3, "momentum"),
+        to_one=("particle",),
+    ),
+    "edm4hep::SimCalorimeterHitCollection": _datatype(
+        "edm4hep::SimCalorimeterHitData",
+        _CELL,
+        ("float", "energy"),
+        (_FLOAT3, "position"),
+        to_many=("contributions",),
+    ),
+    "edm4hep::CaloHitContributionCollection": _datatype(
+        "edm4hep::CaloHitContributionData",
+        ("int", "PDG"),
+        ("float", "energy time"),
+        (_FLOAT3, "stepPosition"),
+        to_one=("particle",),
+    ),
+    **{
+        link: _datatype(data_class(link), ("float", "weight"), to_one=("from", "to"))
+        for link in (*NAMED_LINKS, *NAMED_LINKS.values())
+    },
 }
+
+
+@cache
+def parts_of(collection_type: str) -> dict[str, str | Struct]:
+    """What each branch of a collection that owns its objects is a vector of."""
+    if collection_type in DATATYPES:
+        return DATATYPES[collection_type].parts()
+    return {"": next(item for item, name in USER_DATA.items() if name == collection_type)}
 
 
 @cache

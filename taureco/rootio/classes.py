@@ -28,6 +28,8 @@ NUMBERS = {
     "ULong64_t": Number(17, np.dtype(">u8")),
     "bool": Number(18, np.dtype("?")),
 }
+_SIGNED = {"int8_t": "char", "int16_t": "short", "int32_t": "int", "int64_t": "long"}
+FIXED_WIDTH = {f"u{fixed}": f"unsigned {name}" for fixed, name in _SIGNED.items()} | _SIGNED
 FIXED_ARRAY = 20  # added to the code of its items
 _STRUCT_CODE, _CONTAINER_CODE = 62, 300
 _STRING_WORDS, _VECTOR_WORDS = 4, 3  # their sizes in memory

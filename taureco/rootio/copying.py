@@ -51,6 +51,7 @@ def plan_copy(tree: Tree, sources: Sequence[StoredBranch], start: int, stop: int
     for source in sources:
         if source.name not in tree.branches:
             tree.branches[source.name] = _like(source)
+            tree.file.adopt_streamers(source.file, (branch.class_name for branch in source.walk()))
         for old, new in zip(source.walk(), tree.branches[source.name].walk(), strict=True):
             assert old.name == new.name, f"{old.name} cannot be appended to {new.name}"
             new.maximum = max(new.maximum, old.description.maximum)

@@ -3,6 +3,7 @@
 import os
 import time
 import uuid
+from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
 
 from taureco.rootio.binary import counted, fields, frame, i16, i32, i64, string, tobject, u8, u32
@@ -90,6 +91,12 @@ class RootFile:
         """Start from another file's streamer list, for the branches copied from it."""
         self._streamers = source.streamer_list()
         self._inherited_classes = source.described_classes()
+
+    def adopt_streamers(self, source: StoredFile, class_names: Iterable[str]) -> None:
+        """Take from another file the descriptions of those classes that are still missing."""
+        for name in class_names:
+            if name not in self._inherited_classes and name not in self.infos:
+                self.infos |= source.streamer_infos(name)
 
     def close(self) -> None:
         streamers = self._write_streamers()

@@ -52,9 +52,16 @@ class StoredFile:
         self._directory.close()
 
     def __getitem__(self, name: str) -> "StoredTree | StoredNTuple":
+        if self.classes[name] != NTUPLE:
+            return self.tree(name)
         with parsing():
             found = self._directory[name]
-        return StoredNTuple(found) if self.classes[name] == NTUPLE else StoredTree(self, found)
+        return StoredNTuple(found)
+
+    def tree(self, name: str) -> "StoredTree":
+        with parsing():
+            found = self._directory[name]
+        return StoredTree(self, found)
 
     def read(self, position: int, size: int) -> Array:
         if not (position > 0 and size > 0 and position + size <= self.end):
@@ -83,9 +90,9 @@ class StoredFile:
 
     def streamer_infos(self, class_name: str) -> dict[str, bytes]:
         """The infos of a class and of those that it is made of, by class name."""
-        if class_name not in self.described_classes():
-            return {}
         with parsing():
+            if class_name not in self._file.streamers:
+                return {}
             needed = self._file.streamer_dependencies(class_name)
             infos = {name: self._file.streamer_named(name, v).serialize() for name, v in needed}
         return {name: new_pointer("TStreamerInfo", info) for name, info in infos.items()}

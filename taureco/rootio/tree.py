@@ -53,7 +53,11 @@ class Tree:
     def fill_lists(self, name: str, type_name: str, entries: Sequence[Sequence[Value]]) -> None:
         """Fill an unsplit vector of strings or of vectors, from Python lists."""
         branch = self._branch(name, branches.unsplit_vector, type_name)
-        self._add_framed(branch, [encode(type_name, entry) for entry in entries])
+        if any(entries):
+            self._add_framed(branch, [encode(type_name, entry) for entry in entries])
+        else:  # as most frames' parameters are; empty vectors of any type look alike
+            offsets = np.zeros(len(entries) + 1, np.int64)
+            self.add_basket(branch, *encode_vectors("int", offsets, np.empty(0)))
 
     def fill_object(self, name: str, struct: Struct, values: Mapping[str, Value]) -> None:
         """Fill one entry of a split object."""

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from taureco.core.advice import USE_A_FOLDER
 from taureco.core.parallel import ordered_map
 from taureco.edm4hep.source.file import EventFile
+from taureco.edm4hep.write.patterns_in_use import check_patterns
 from taureco.errors import OutputError
 from taureco.paths.atomic import FILE_SUFFIXES, atomic_output
 from taureco.paths.entries import EntryCounter
@@ -58,10 +59,11 @@ def write_taus(
     ):
         for path in counter.while_needed(paths):
             with EventFile(path) as file, file.naming():
+                if not fingerprints:
+                    check_patterns(options.keeping, pipeline.names, file, paths[1:])
                 start, stop = counter.next_file(file.size)
-                is_only = len(paths) == 1 and stop - start == file.size
                 bar.total += stop - start
-                for summary in _add_file(pipeline, file, (start, stop), options, sink, is_only):
+                for summary in _add_file(pipeline, file, (start, stop), options, sink):
                     total.add(summary)
                     bar.update(summary.events)
                 fingerprints.append(file.fingerprint)
@@ -78,11 +80,10 @@ def _add_file(
     entries: Range,
     options: FileOptions,
     sink: Sink,
-    is_only: bool,
 ) -> Iterator[Summary]:
     inputs = pipeline.inputs(file.catalog)
     ranges = file.ranges(inputs.particles, *entries, options.chunk_size)
-    sink.begin(file, inputs, ranges, is_only)
+    sink.begin(file, inputs, ranges)
 
     def work(part: Range) -> Processed:
         sink.carry(part)

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import awkward as ak
 
@@ -13,6 +14,7 @@ from taureco.edm4hep.events.collection_names import CollectionNames
 from taureco.edm4hep.metadata import Parameters
 from taureco.edm4hep.source.file import EventFile
 from taureco.edm4hep.write.input_copy import InputCopy
+from taureco.edm4hep.write.joining import refusal
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
 from taureco.edm4hep.write.output import PodioOutput, podio_output
 from taureco.errors import InputError, require
@@ -20,16 +22,17 @@ from taureco.pipeline import Pipeline
 from taureco.provenance.facts import PARQUET_KEY
 from taureco.rootio.copying import Run
 
+if TYPE_CHECKING:
+    from pyarrow.parquet import ParquetWriter
+
 Range = tuple[int, int]
 
 
 class Sink(Protocol):
     not_carried: list[str]
 
-    def begin(
-        self, file: EventFile, inputs: CollectionNames, ranges: list[Range], is_only: bool
-    ) -> None:
-        """Start on an input. `is_only` says that it is the only one, and is read whole."""
+    def begin(self, file: EventFile, inputs: CollectionNames, ranges: list[Range]) -> None:
+        """Start on an input."""
 
     def carry(self, entries: Range) -> None:
         """Do that range's share of the copying; called from worker threads."""
@@ -42,50 +45,59 @@ class Sink(Protocol):
 class PodioSink:
     def __init__(self, output: PodioOutput, pipeline: Pipeline, keeping: KeepAndDrop) -> None:
         self._output, self._names, self._keeping = output, pipeline.names, keeping
-        self._first: tuple[Any, ...] | None = None
+        self._copy = InputCopy(output, keeping)
+        self._is_first, self._has_rest = True, False
         self._runs: dict[Range, list[Run]] = {}
         self.not_carried: list[str] = []
 
-    def begin(
-        self, file: EventFile, inputs: CollectionNames, ranges: list[Range], is_only: bool
-    ) -> None:
+    def begin(self, file: EventFile, inputs: CollectionNames, ranges: list[Range]) -> None:
         self._names.check_free(file.catalog)
-        self._keeping.check(file.catalog, self._names.all)
-        self._carrier = carrier = InputCopy(file, self._keeping)
-        self._has_rest = parents(file, inputs.particles) <= carrier.kept.keys()
-        layout = (
-            carrier.kept,
-            self._has_rest,
-            file.classes["events"],
-            file.catalog[inputs.particles].schema,
+        owners = set(filter(None, parents(file, inputs.particles)))
+        (start, first_stop), (_, stop) = ranges[0], ranges[-1]
+        runs = self._copy.begin(file, start, stop, self._needed_for_rest(owners))
+        has_rest = self._names.rest not in self._keeping.drop and (
+            owners <= self._copy.events.collections.keys()
         )
-        if self._first not in (None, layout):
-            raise InputError(
-                "has other collections or another format than the first input; "
-                "give -o a folder for one output each, or --keep only what they share"
-            )
-        runs = carrier.begin(
-            self._output, ranges[0][0], ranges[-1][1], self._first is None, is_only
-        )
-        self._first = layout
-        self.not_carried += [name for name in carrier.not_carried if name not in self.not_carried]
+        schema = file.catalog[inputs.particles].schema
+        if self._is_first:
+            self._is_first, self._has_rest, self._output.schema = False, has_rest, schema
+        elif schema != self._output.schema:
+            raise refusal(f"has particles of schema {schema}, not {self._output.schema}")
+        elif has_rest != self._has_rest:
+            cause = f"has its particles in {inputs.particles}, unlike the earlier inputs"
+            raise refusal(cause, self._names.rest)
         edges = [len(runs) * number // len(ranges) for number in range(len(ranges) + 1)]
-        self._runs = {entries: runs[a:b] for entries, a, b in zip(ranges, edges, edges[1:])}
-        self._output.tree("events").cluster = max(ranges[0][1] - ranges[0][0], 1)
+        self._runs = {entries: runs[a:b] for entries, (a, b) in zip(ranges, pairwise(edges))}
+        self._output.tree("events").cluster = max(first_stop - start, 1)
+
+    def _needed_for_rest(self, owners: set[str]) -> set[str]:
+        """The rest is a subset, so asking for it brings along the particles that it lists."""
+        if self._names.rest not in self._keeping.keep:
+            return set()
+        for name in owners:
+            if not self._keeping.allows(name):
+                raise InputError(f"{self._names.rest} is a subset of {name}; do not drop that")
+        return owners
 
     def carry(self, entries: Range) -> None:
-        self._carrier.move(self._output, self._runs.pop(entries))
+        self._copy.move(self._runs.pop(entries))
 
     def add(self, entries: Range, contents: list[Content]) -> None:
-        self._carrier.convert(self._output, *entries)
-        self._output.add(c for c in contents if self._has_rest or not c.collection.is_subset)
+        self._copy.encode(*entries)
+        self._output.add(
+            c for c in contents if self._has_rest or c.collection.name != self._names.rest
+        )
 
     def finish(self, parameters: Parameters) -> None:
+        self._copy.finish()
+        self.not_carried, key = self._copy.not_carried, f"{self._names.taus}__not_carried"
         if self.not_carried:
-            parameters["String"][f"{self._names.taus}__not_carried"] = self.not_carried
+            parameters["String"][key] = self.not_carried
         for frame in self._output.frames:
             for kind, values in parameters.items():
-                frame[kind] |= values
+                # Earlier taus of this name, since dropped, may have left theirs behind.
+                others = {k: v for k, v in frame[kind].items() if k not in values and k != key}
+                frame[kind] = others | values
 
 
 class ParquetSink:
@@ -93,24 +105,23 @@ class ParquetSink:
 
     def __init__(self, path: Path, pipeline: Pipeline) -> None:
         self._path, self._pipeline = path, pipeline
-        self._writer: Any = None
+        self._writer: ParquetWriter | None = None  # the first taus give its schema
         self.not_carried: list[str] = []
 
-    def begin(
-        self, file: EventFile, inputs: CollectionNames, ranges: list[Range], is_only: bool
-    ) -> None:
+    def begin(self, file: EventFile, inputs: CollectionNames, ranges: list[Range]) -> None:
         """Nothing of the input is carried."""
 
     def carry(self, entries: Range) -> None:
         """Nothing of the input is carried."""
 
     def add(self, entries: Range, contents: list[Content]) -> None:
-        import pyarrow.parquet as pq
+        from pyarrow.parquet import ParquetWriter
 
-        taus = self._pipeline.as_array(entries[1] - entries[0], contents)
+        start, stop = entries
+        taus = self._pipeline.as_array(stop - start, contents)
         table = ak.to_arrow_table(ak.zip({"taus": taus}, depth_limit=1), extensionarray=False)
         if self._writer is None:
-            self._writer = pq.ParquetWriter(
+            self._writer = ParquetWriter(
                 self._path,
                 table.schema,
                 compression="zstd",
@@ -120,8 +131,12 @@ class ParquetSink:
         self._writer.write_table(table)
 
     def finish(self, parameters: Parameters) -> None:
+        assert self._writer is not None, "even an input of no events has one range"
         self._writer.add_key_value_metadata({PARQUET_KEY: json.dumps(parameters["String"])})
-        self._writer.close()
+
+    def close(self) -> None:
+        if self._writer is not None:
+            self._writer.close()
 
 
 @contextmanager
@@ -129,7 +144,8 @@ def open_sink(path: Path, name: str, pipeline: Pipeline, keeping: KeepAndDrop) -
     """`name` is the output's final name, whose ending gives the format."""
     if name.endswith(".parquet"):
         require("parquet", "pyarrow")
-        yield ParquetSink(path, pipeline)
+        with closing(ParquetSink(path, pipeline)) as sink:
+            yield sink
     else:
         with podio_output(path, name) as output:
             yield PodioSink(output, pipeline, keeping)

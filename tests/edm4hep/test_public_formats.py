@@ -73,8 +73,8 @@ def test_it_is_refused(prefix, cause, out):
 @pytest.mark.parametrize(
     ("prefix", "count"), [("delphes_winter2023", 3), ("delphes_spring2021", 22)]
 )
-def test_conversion_keeps_truth_and_tracks_and_says_what_it_lost(prefix, count, out):
-    assert "could not be carried over: ParticleIDs" in succeed("run", sample(prefix), "-o", out)
+def test_conversion_keeps_truth_and_tracks_and_loses_nothing(prefix, count, out):
+    assert "could not be carried over" not in succeed("run", sample(prefix), "-o", out)
     old, new = (load_events(path, generated="auto") for path in (sample(prefix), out))
     assert len(true_taus(old.generated)) == len(true_taus(new.generated)) == count
     assert (old.particles.track[old.particles.charge != 0] >= 0).all()

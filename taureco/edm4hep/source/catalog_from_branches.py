@@ -4,50 +4,41 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from taureco.core.ragged import Array, counts_of, owners_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Collection, collection_id
 from taureco.edm4hep.metadata import PARAMETER_BRANCHES
 from taureco.edm4hep.source.generations import OLD_TYPES, Columns
-from taureco.rootio.classes import NUMBERS, item_of
+from taureco.edm4hep.source.guessed_ids import EVENTS_AT_ONCE, GuessedIds
+from taureco.rootio.classes import item_of
 
 UNKNOWN_TYPE = "unknown"
-_SAMPLE_EVENTS = 5000
-_TARGETS = {
-    schema.PARTICLE: {
-        "clusters": schema.CLUSTER,
-        "tracks": schema.TRACK,
-        "particles": schema.PARTICLE,
-    },
-    schema.MC_PARTICLE: {"parents": schema.MC_PARTICLE, "daughters": schema.MC_PARTICLE},
-    schema.TRUTH_LINK: {"from": schema.PARTICLE, "to": schema.MC_PARTICLE},
-}
-_USER_DATA_NAMES = {"short": "int16_t", "int": "int32_t", "long": "int64_t"}
+# Links name these by the interface that they share.
+_TRACKER_HITS = ("TrackerHit3D", "TrackerHitPlane", "SenseWireHit")
 
 
 def infer_catalog(columns: Columns, id_table: dict[int, str] | None) -> Catalog:
     """Every collection gets the hash of its name as its ID; `columns` renumbers the relations."""
     owners = Catalog(_owning_collections(columns))
-    if id_table is None and columns.is_numbered:
-        id_table = _infer_ids(columns, owners)
+    subsets = _subset_names(columns, owners)
     if id_table is not None:
-        columns.renumbering = {number: collection_id(name) for number, name in id_table.items()}
-
-    def target(name: str, part: str) -> Collection | None:
-        ids = _sample(columns, name, part)[2]
-        return next((owners.by_id[i] for i in np.unique(ids).tolist() if i in owners.by_id), None)
+        ids = {number: collection_id(name) for number, name in id_table.items()}
+        columns.renumber = lambda number: ids.get(number, 0)
+    elif columns.is_numbered:
+        columns.renumber = GuessedIds(columns, owners, subsets)
 
     collections = []
     for owner in owners.values():
-        if owner.type == "podio::LinkCollection":
-            ends = [target(owner.name, end) for end in ("from", "to")]
-            names = ",".join(end.type.removesuffix("Collection") for end in ends if end)
-            type_name = f"{owner.type}<{names}>" if all(ends) else UNKNOWN_TYPE
+        if owner.type == schema.GENERIC_LINK:
+            source, target = (_target(columns, owners, owner.name, end) for end in ("from", "to"))
+            type_name = UNKNOWN_TYPE
+            if source and target:
+                type_name = schema.link_type(_link_end(source), _link_end(target))
             owner = Collection.new(owner.name, type_name)
         collections.append(owner)
-    for name in _subset_names(columns, owners):
+    for name in subsets:
         # One that is always empty gives no hint; in practice those are Delphes' leptons.
-        parent = target(name, schema.SUBSET) or Collection.new(name, schema.PARTICLE)
+        parent = _target(columns, owners, name, schema.SUBSET)
+        parent = parent or Collection.new(name, schema.PARTICLE)
         collections.append(Collection.new(name, parent.type, True, parent.schema))
     return Catalog(collections)
 
@@ -58,10 +49,8 @@ def _owning_collections(columns: Columns) -> Iterator[Collection]:
         item = item_of(type_name)
         if columns.is_side_branch(branch) or branch in PARAMETER_BRANCHES or item == type_name:
             continue
-        if item in NUMBERS:
-            plain = item.removeprefix("unsigned ")
-            number = "u" * (plain != item) + _USER_DATA_NAMES.get(plain, plain)
-            yield Collection.new(branch, f"podio::UserDataCollection<{number}>")
+        if item in schema.USER_DATA:
+            yield Collection.new(branch, schema.USER_DATA[item])
         elif item.endswith("Data") and "RecoParticleRef" not in item:
             type_name = item.removesuffix("Data") + "Collection"
             version = store.version(branch)
@@ -74,29 +63,16 @@ def _subset_names(columns: Columns, owners: Catalog) -> list[str]:
     return [name for name in names if name not in owners]
 
 
-def _sample(columns: Columns, name: str, part: str) -> tuple[Array, Array, Array]:
-    """The event, index and collection ID of a relation's entries in the first events."""
-    rows = columns.read(name, part, schema.LINK, 0, min(columns.store.size, _SAMPLE_EVENTS))
-    valid = rows["index"] >= 0
-    return owners_of(rows.offsets)[valid], rows["index"][valid], rows["collectionID"][valid]
+def _target(columns: Columns, owners: Catalog, name: str, part: str) -> Collection | None:
+    """The first collection that a relation is found to point into."""
+    size = columns.store.size if columns.branch(name, part) else 0
+    for start in range(0, size, EVENTS_AT_ONCE):
+        links = columns.read(name, part, schema.LINK, start, min(start + EVENTS_AT_ONCE, size))
+        if len(ids := np.unique(links["collectionID"][links["index"] >= 0])):
+            return next(filter(None, map(owners.by_id.get, ids.tolist())), None)
+    return None
 
 
-def _infer_ids(columns: Columns, owners: Catalog) -> dict[int, str]:
-    """An ID is the smallest collection of the relation's type that holds all its indices."""
-    events = min(columns.store.size, _SAMPLE_EVENTS)
-    needs: dict[tuple[int, str], Array] = {}
-    for owner in owners.values():
-        for part, target_type in _TARGETS.get(owner.type, {}).items():
-            if columns.branch(owner.name, part) is None:
-                continue
-            event, index, ids = _sample(columns, owner.name, part)
-            for number in np.unique(ids).tolist():
-                need = needs.setdefault((number, target_type), np.zeros(events, int))
-                np.maximum.at(need, event[ids == number], index[ids == number] + 1)
-    table: dict[int, str] = {}
-    for (number, target_type), need in sorted(needs.items(), key=lambda item: -item[1].sum()):
-        free = [name for name in owners.names(target_type) if name not in table.values()]
-        sizes = {name: counts_of(columns.read(name, "", (), 0, events).offsets) for name in free}
-        if fitting := [name for name in free if (sizes[name] >= need).all()]:
-            table[number] = min(fitting, key=lambda name: sizes[name].sum())
-    return table
+def _link_end(collection: Collection) -> str:
+    name = collection.type.removeprefix("edm4hep::").removesuffix("Collection")
+    return "TrackerHit" if name in _TRACKER_HITS else name

@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import fsspec
@@ -12,26 +11,28 @@ from packaging.version import Version
 
 from taureco.core.ragged import Rows
 from taureco.edm4hep import schema
-from taureco.edm4hep.catalog import Catalog, Chunk
+from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.metadata import (
+    PODIO_METADATA,
     FileMetadata,
     Parameters,
     no_parameters,
     read_id_table,
     read_metadata,
-    read_parameters,
 )
-from taureco.edm4hep.source.catalog_from_branches import infer_catalog
-from taureco.edm4hep.source.generations import Columns
-from taureco.edm4hep.source.stores import TreeStore, open_store
+from taureco.edm4hep.source.frames import Frames, holds_frames
+from taureco.edm4hep.source.generations import has_old_layout
+from taureco.edm4hep.source.old_parameters import legacy_frames, legacy_tree
+from taureco.edm4hep.source.stores import FileStore, open_store
 from taureco.errors import InputError, require
 from taureco.rootio.damage import UnreadableError, fetching
-from taureco.rootio.stored import StoredFile
+from taureco.rootio.stored import NTUPLE, TREE, StoredFile
 
 _RNTUPLE_UPROOT = "5.7.2"
 CAN_READ_RNTUPLE = Version(uproot.__version__) >= Version(_RNTUPLE_UPROOT)
 _PARTICLES_PER_CHUNK = 40_000
 _MOST_EVENTS_PER_CHUNK = 5000
+_EVENTS_SAMPLED = 200
 _MAGIC = b"root"
 
 
@@ -44,18 +45,21 @@ class EventFile:
         self.path = os.fspath(path)
         if self.path.startswith("root://"):
             require("xrootd", "fsspec_xrootd")
-        with self.reading():
+        with self.reading(), ExitStack() as on_failure:
             self.directory = self._open()
+            on_failure.callback(self.directory.close)
             self.classes = self.directory.classes
             self._check_contents()
             self.store = open_store(self.directory["events"])
-            self.columns = Columns(self.store)
-            self.size = self.store.size
+            self.size, self.is_current = self.store.size, not has_old_layout(self.store)
             self.metadata = FileMetadata()
-            if "podio_metadata" in self.classes:
-                self.metadata = read_metadata(open_store(self.directory["podio_metadata"]))
-            self.is_current = self._has_current_layout()
-            self.catalog = self._catalog()
+            if PODIO_METADATA in self.classes:
+                self.metadata = read_metadata(open_store(self.directory[PODIO_METADATA]))
+            self.is_legacy = not (self.is_current or PODIO_METADATA in self.classes)
+            self._legacy_ids = self._read_legacy_ids() if self.is_legacy else None
+            self.events = self._frames("events", self.store)
+            self.columns, self.catalog = self.events.columns, self.events.catalog
+            on_failure.pop_all()
 
     def __enter__(self) -> "EventFile":
         return self
@@ -89,10 +93,20 @@ class EventFile:
     def metadata_parameters(self) -> Parameters:
         """The parameters of the `metadata` frame."""
         with self.reading():
-            if not (self.is_current and "metadata" in self.classes):
-                return no_parameters()
-            frames = read_parameters(open_store(self.directory["metadata"]))
-        return frames[0] if frames else no_parameters()
+            frames = self.frames("metadata")
+            return frames.parameters(0, 1)[0] if frames and frames.size else no_parameters()
+
+    def frames(self, name: str) -> Frames | None:
+        """The frames of that category, if the file's object of that name holds any."""
+        if self.classes.get(name) not in (TREE, NTUPLE):
+            return None
+        store = open_store(self.directory[name])
+        is_frames = name in self.metadata.categories or holds_frames(store)
+        return self._frames(name, store) if is_frames else None
+
+    def legacy_frames(self) -> dict[str, list[Parameters]]:
+        """By category, what a file from before podio's frames holds besides its events."""
+        return legacy_frames(self.directory, self._legacy_ids or {}) if self.is_legacy else {}
 
     @property
     def fingerprint(self) -> str:
@@ -112,7 +126,7 @@ class EventFile:
         """Entry ranges of `size` events, or of about the same number of particles; never none."""
         if size is None:
             part = schema.SUBSET if self.catalog[particles].is_subset else ""
-            sample = self.chunk(start, min(stop, start + 200))
+            sample = self.chunk(start, min(stop, start + _EVENTS_SAMPLED))
             total = sample.read(particles, part, ()).offsets[-1] if sample.size else 0
             size = _PARTICLES_PER_CHUNK * sample.size // max(int(total), 1)
             size = min(max(size, 1), _MOST_EVENTS_PER_CHUNK)
@@ -137,46 +151,33 @@ class EventFile:
                 problem = "is a folder; name the files in it, such as FOLDER/*.root"
         if problem:
             raise InputError(problem)
-        stored = StoredFile(self.path, is_url(self.path))
-        if (missing := stored.end - stored.size) > 0:
-            raise InputError(f"is truncated, {missing} bytes short; copy or produce it again")
-        return stored
+        return StoredFile(self.path, is_url(self.path))
 
     def _check_contents(self) -> None:
+        if (missing := self.directory.end - self.directory.size) > 0:
+            raise InputError(f"is truncated, {missing} bytes short; copy or produce it again")
         kind = self.classes.get("events")
         if "Delphes" in self.classes:
             raise InputError("is native Delphes output, not EDM4hep; produce it with k4SimDelphes")
         if kind == "ROOT::Experimental::RNTuple":
             raise InputError("is in a pre-release RNTuple format; rewrite it as a TTree with podio")
-        if kind == "ROOT::RNTuple" and not CAN_READ_RNTUPLE:
+        if kind == NTUPLE and not CAN_READ_RNTUPLE:
             raise InputError(
                 f"is an RNTuple, which needs uproot {_RNTUPLE_UPROOT} or later; upgrade uproot"
             )
-        if kind not in ("TTree", "ROOT::RNTuple"):
+        if kind not in (TREE, NTUPLE):
             raise InputError("has no 'events' tree; give an EDM4hep file that was closed properly")
 
-    def _has_current_layout(self) -> bool:
-        """Whether it is from podio 1.0 and EDM4hep 0.99 on, so that today's podio reads it."""
-        store = self.store
-        particles = [b for b, name in store.types.items() if "ReconstructedParticleData" in name]
-        return "GPIntKeys" in store.types and all("PDG" in store.members(b) for b in particles)
+    def _read_legacy_ids(self) -> dict[int, str] | None:
+        store = legacy_tree(self.directory, "metadata", "CollectionIDs")
+        return read_id_table(store, "CollectionIDs") if store else None
 
-    def _catalog(self) -> Catalog:
-        listed = self.metadata.categories.get("events")
-        if listed is not None and self.is_current:
-            # Slimming with ROOT drops branches but leaves them in the metadata.
-            present = [
-                c
-                for c in listed.values()
-                if self.columns.branch(c.name, schema.SUBSET if c.is_subset else "")
-            ]
-            return Catalog(present)
-        table = None if listed is None else {c.id: c.name for c in listed.values()}
-        if table is None and self.classes.get("metadata") == "TTree":
-            old = open_store(self.directory["metadata"])
-            assert isinstance(old, TreeStore)
-            table = read_id_table(old, "CollectionIDs") if "CollectionIDs" in old.types else None
-        catalog = infer_catalog(self.columns, table)
-        if self.is_current:
-            return catalog
-        return Catalog(replace(c, schema=c.new(c.name, c.type).schema) for c in catalog.values())
+    def _frames(self, name: str, store: FileStore) -> Frames:
+        listed = self.metadata.categories.get(name)
+        ids = self._legacy_ids if listed is None else {c.id: c.name for c in listed.values()}
+        frames = Frames(store, self.is_current, listed, ids)
+        if self.is_legacy and name == "events":
+            beside = legacy_tree(self.directory, "evt_metadata", "evtMD")
+            if beside and beside.size == store.size:
+                frames.old_parameters = beside.branches["evtMD"]
+        return frames

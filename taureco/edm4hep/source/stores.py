@@ -1,6 +1,6 @@
 """Flat columns out of a TTree or an RNTuple, behind one interface."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Protocol
 
@@ -10,13 +10,21 @@ import numpy as np
 from taureco.core.ragged import Rows, offsets_of
 from taureco.errors import InputError
 from taureco.rootio.binary import FRAME_BYTES
-from taureco.rootio.classes import FIXED_ARRAY, NUMBERS, Member, Struct, item_of, members_of
+from taureco.rootio.classes import (
+    FIXED_ARRAY,
+    FIXED_WIDTH,
+    NUMBERS,
+    Leaf,
+    Member,
+    Struct,
+    item_of,
+    members_of,
+)
 from taureco.rootio.damage import damaged
 from taureco.rootio.stored import Field, StoredBranch, StoredNTuple, StoredTree
 from taureco.rootio.values import Value, decode_all, decode_vectors, native
 
-_TYPE_OF_CODE = {number.code: number.dtype for number in NUMBERS.values()}
-_FIXED_WIDTH = {"int16_t": "short", "int32_t": "int", "int64_t": "long"}
+_NAME_OF_CODE = {number.code: name for name, number in NUMBERS.items()}
 _COUNT = np.dtype(">i4")
 
 
@@ -36,8 +44,8 @@ class Store(Protocol):
 def root_type(name: str) -> str:
     """A C++ type name as a TTree spells it."""
     name = name.replace("std::", "")
-    for fixed, plain in _FIXED_WIDTH.items():
-        name = name.replace(f"u{fixed}", f"unsigned {plain}").replace(fixed, plain)
+    for fixed, plain in FIXED_WIDTH.items():
+        name = name.replace(fixed, plain)
     return name.replace(">>", "> >")
 
 
@@ -62,13 +70,18 @@ class TreeStore:
         children = self.branches[branch].children
         return children[0].description.class_version if children else 1
 
+    def number_types(self, branch: str) -> dict[str, str]:
+        """The type of each member that is one number."""
+        codes = {m: child.description.streamer_type for m, child in self.children(branch).items()}
+        return {m: _NAME_OF_CODE[code] for m, code in codes.items() if code in _NAME_OF_CODE}
+
     def layout(self, branch: str) -> dict[str, str]:
         """What each of the branch's columns holds. Equal layouts can share a branch."""
-        found = {}
-        for stored in self.branches[branch].walk():
-            it = stored.description
-            found[it.name] = f"{it.class_name} version {it.class_version} (checksum {it.checksum})"
-        return found
+        branches = (stored.description for stored in self.branches[branch].walk())
+        return {
+            b.name: f"{b.class_name} version {b.class_version} (checksum {b.checksum:x})"
+            for b in branches
+        }
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
         data, starts = self.branches[branch].entries(start, stop)
@@ -85,7 +98,8 @@ class TreeStore:
         for member in members:
             child = children[member]
             code, length = child.description.streamer_type, child.description.leaf_length
-            dtype, (data, _) = _TYPE_OF_CODE[code % FIXED_ARRAY], child.entries(start, stop)
+            dtype = NUMBERS[_NAME_OF_CODE[code % FIXED_ARRAY]].dtype
+            data, _ = child.entries(start, stop)
             if len(data) != rows.offsets[-1] * length * dtype.itemsize:
                 raise damaged(f"{child.name} does not have one value for each object")
             values = native(data, dtype)
@@ -133,12 +147,18 @@ class NTupleStore:
     def members(self, branch: str) -> list[str]:
         return members_of(self.item(branch))
 
-    def layout(self, branch: str) -> dict[str, str]:
+    def _leaves(self, branch: str) -> Iterable[Leaf]:
         item = self.item(branch)
-        leaves = item.leaves() if isinstance(item, Struct) else ()
+        return item.leaves() if isinstance(item, Struct) else ()
+
+    def number_types(self, branch: str) -> dict[str, str]:
+        members = {leaf.path: leaf.member for leaf in self._leaves(branch)}
+        return {p: m.type_name for p, m in members.items() if m.type in NUMBERS and not m.length}
+
+    def layout(self, branch: str) -> dict[str, str]:
         return {
             branch: f"{self.types[branch]} version {self.version(branch)}",
-            **{f"{branch}.{leaf.path}": leaf.member.type_name for leaf in leaves},
+            **{f"{branch}.{leaf.path}": leaf.member.type_name for leaf in self._leaves(branch)},
         }
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:

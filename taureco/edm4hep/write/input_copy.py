@@ -1,125 +1,175 @@
-"""Carry an input's collections, frames and other objects over to the output."""
+"""Carry the inputs' collections, frames and other objects over to the output."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from taureco.edm4hep.catalog import Catalog
-from taureco.edm4hep.metadata import PARAMETER_BRANCHES, read_parameters
-from taureco.edm4hep.source.catalog_from_branches import UNKNOWN_TYPE
+from taureco.edm4hep.metadata import PODIO_METADATA, FileMetadata, Parameters, write_parameters
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.source.stores import FileStore, NTupleStore, TreeStore, open_store
-from taureco.edm4hep.write.conversion import can_upgrade, lost_members, upgraded, write_ntuple
-from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, kept_collections
+from taureco.edm4hep.source.old_parameters import LEGACY_TREES
+from taureco.edm4hep.write.file_facts import JoinedObjects, JoinedParameters, described_collection
+from taureco.edm4hep.write.frames_copy import FramesCopy
+from taureco.edm4hep.write.joining import Layout, refusal
+from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
 from taureco.edm4hep.write.output import PodioOutput
-from taureco.rootio.copying import Run, plan_copy
+from taureco.rootio.copying import Run
+from taureco.rootio.stored import DIRECTORIES, NTUPLE, TREE, StoredObject
+from taureco.rootio.values import Value
 
-_CONTAINERS = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple", "TDirectory", "TDirectoryFile")
+_CONTAINERS = (TREE, "TNtuple", "TNtupleD", NTUPLE, *DIRECTORIES)
 
 
 class InputCopy:
-    """A current TTree is copied basket by basket. Other inputs are converted chunk by chunk."""
+    """For each input: `begin`, then `move` its runs and `encode` its entries. Then `finish`."""
 
-    def __init__(self, file: EventFile, keeping: KeepAndDrop) -> None:
-        self._file, self._store, self._keeping = file, file.store, keeping
-        catalog = file.catalog
-        possible = {
-            name
-            for name, c in catalog.items()
-            if (c.type != UNKNOWN_TYPE if file.is_current else can_upgrade(c))
-        }
-        self.kept = Catalog(catalog[name] for name in kept_collections(file, possible, keeping))
-        self.not_carried = [
-            name for name in catalog if keeping.wants(name) and name not in self.kept
-        ]
-        self._branches = []
-        for branch in self._store.types if file.is_current else ():
-            owner = catalog.owner(branch)
-            if branch in PARAMETER_BRANCHES or owner in self.kept:
-                self._branches.append(branch)
-            elif owner is None and keeping.wants(branch):
-                self.not_carried.append(branch)
-        if not file.is_current:
-            self.not_carried += [name for c in self.kept.values() for name in lost_members(file, c)]
-            self.not_carried += ["PARAMETERS"] * ("PARAMETERS" in self._store.types)
+    def __init__(self, output: PodioOutput, keeping: KeepAndDrop) -> None:
+        self._output, self._keeping = output, keeping
+        self._parameters, self._objects = JoinedParameters(keeping), JoinedObjects(keeping)
+        self._format: str | None = None
+        self._layouts: dict[str, Layout] = {}
+        self._metadata_contents: dict[str, list[Value]] | None = None
+        self.not_carried: list[str] = []
 
     def begin(
-        self, output: PodioOutput, start: int, stop: int, is_first: bool, is_only: bool
+        self, file: EventFile, start: int, stop: int, needed: Iterable[str] = ()
     ) -> list[Run]:
-        """Carry all but the events. Return the runs of baskets that are still to be moved.
+        """Carry all but the events, of which the collections `needed` are kept in any case.
 
-        `is_only` says that this file, whole, is the only input.
+        Return the runs of baskets that are still to be moved.
         """
-        file = self._file
+        self._file = file
         with file.reading():
-            if is_first and file.is_current:
-                output.metadata = replace(file.metadata, categories={})
-                if isinstance(self._store, TreeStore):
-                    output.file.inherit_streamers(file.directory)
-            output.register("events", self.kept.values())
-            for name, class_name in file.classes.items():
-                if name not in ("events", "podio_metadata"):
-                    self._carry_object(output, name, class_name, is_first, is_only)
-            if file.is_current and isinstance(self._store, TreeStore):
-                sources = [self._store.branches[name] for name in self._branches]
-                return plan_copy(output.tree("events"), sources, start, stop)
-        return []
+            self._join_format()
+            self.events = self._chosen_events(needed)
+            self._check_joins("events", self.events.layout())
+            if not 0 < start == file.size:  # else the entries to read begin in a later input
+                self._carry_the_rest(is_whole=stop - start == file.size)
+            return self.events.begin(self._output, start, stop)
 
-    def move(self, output: PodioOutput, runs: Sequence[Run]) -> None:
+    def move(self, runs: Sequence[Run]) -> None:
         """Safe from any thread."""
         for run in runs:
             with self._file.reading():
                 data = run.read(self._file.directory)
-            output.file.write_at(run.position, data)
+            self._output.file.write_at(run.position, data)
 
-    def convert(self, output: PodioOutput, start: int, stop: int) -> None:
-        events = output.tree("events")
+    def encode(self, start: int, stop: int) -> None:
         with self._file.reading():
-            if not self._file.is_current:
-                for collection in self.kept.values():
-                    for filling in upgraded(self._file, collection, start, stop):
-                        events.fill(*filling)
-                output.add_empty_parameters(stop - start)
-            elif isinstance(self._store, NTupleStore):
-                write_ntuple(events, self._store, self._branches, start, stop)
+            self.events.encode(self._output, start, stop, self._report)
 
-    def _carry_object(
-        self, output: PodioOutput, name: str, class_name: str, is_first: bool, is_only: bool
+    def finish(self) -> None:
+        self._output.frames = self._parameters.frames()
+        for stored in self._objects.objects():
+            self._output.file.add_object(stored)
+        for joined in (self._parameters, self._objects):
+            self._report(
+                f"the {joined.what} {name}"
+                for name in joined.left_out
+                if not self._keeping.drops(name, described_collection(name))
+            )
+
+    def _report(self, names: Iterable[str]) -> None:
+        self.not_carried = list(dict.fromkeys([*self.not_carried, *names]))
+
+    def _join_format(self) -> None:
+        file, output = self._file, self._output
+        storage = file.classes["events"].removeprefix("ROOT::")
+        found = f"a current {storage}" if file.is_current else "from before EDM4hep 0.99"
+        if self._format not in (None, found):
+            raise refusal(f"is {found}, but the earlier inputs are {self._format}")
+        if file.is_current and self._format is None:
+            output.metadata = replace(file.metadata, categories={})
+            if file.classes["events"] == TREE:
+                output.file.inherit_streamers(file.directory)
+        elif file.is_current:
+            output.metadata = _oldest(output.metadata, file.metadata)
+        self._format = found
+
+    def _chosen_events(self, needed: Iterable[str]) -> FramesCopy:
+        file, keeping = self._file, self._keeping
+        events = FramesCopy("events", file.events)
+        offered = [*events.collections, *events.loose_branches]
+        origins = {name: events.origins.get(name, name) for name in offered}
+
+        def parents_of(name: str) -> set[str | None]:
+            if name in file.catalog:
+                return parents(file, name)
+            is_subset = name in events.collections and events.collections[name].is_subset
+            return {origins[name] if is_subset else name}
+
+        kept = keeping.chosen(origins, parents_of, file.is_current and not events.impossible)
+        kept.update(needed)
+        events.choose(kept)
+        lost = [name for name in (*offered, *events.impossible) if name not in kept]
+        self._report(name for name in lost if keeping.wants(name, origins.get(name, name)))
+        return events
+
+    def _check_joins(self, category: str, layout: Layout) -> None:
+        layout.check_joins(self._layouts.setdefault(category, layout), category)
+
+    def _carry_the_rest(self, is_whole: bool) -> None:
+        file, dropped = self._file, self._keeping.drop
+        objects: list[StoredObject] = []
+        metadata: FramesCopy | None = None
+        for name, class_name in file.classes.items():
+            if name in ("events", PODIO_METADATA, *dropped):
+                continue
+            if (frames := file.frames(name)) and name == "metadata":
+                metadata = FramesCopy(name, frames, with_parameters=False) if frames.size else None
+            elif frames:
+                copy = FramesCopy(name, frames)
+                self._check_joins(name, copy.layout())
+                self._carry_frames(copy)
+            elif class_name not in _CONTAINERS:
+                objects.append(file.directory.object(name))
+                self._output.file.adopt_streamers(file.directory, [class_name])
+            elif not (file.is_legacy and name in LEGACY_TREES):
+                self._report([f"the object {name}"])
+        legacy = {
+            name: frames for name, frames in file.legacy_frames().items() if name not in dropped
+        }
+        self._carry_metadata(metadata, legacy.pop("metadata", []), is_whole)
+        for name, parameters in legacy.items():
+            self._check_joins(name, Layout())
+            self._output.register(name, [])
+            write_parameters(self._output.tree(name), parameters)
+        self._objects.add(objects, is_whole)
+
+    def _carry_frames(self, copy: FramesCopy) -> None:
+        def report(names: Iterable[str]) -> None:
+            self._report(f"{name} of the {copy.category} frames" for name in names)
+
+        report(copy.impossible)
+        self.move(copy.begin(self._output, 0, copy.frames.size))
+        copy.encode(self._output, 0, copy.frames.size, report)
+
+    def _carry_metadata(
+        self, copy: FramesCopy | None, legacy: list[Parameters], is_whole: bool
     ) -> None:
-        file = self._file
-        is_frames = file.is_current and name in file.metadata.categories
-        if is_frames and name == "metadata":
-            self._carry_metadata(output, open_store(file.directory[name]), is_first)
-        elif is_frames:
-            store = open_store(file.directory[name])
-            self._carry_frames(output, name, store, list(store.types))
-        elif (
-            is_only
-            and class_name not in _CONTAINERS
-            and file.is_current
-            and isinstance(self._store, TreeStore)
-        ):
-            output.file.add_object(file.directory.object(name))
-        else:
-            # Such as a count of events, which would be wrong for a part or for several files.
-            self.not_carried.append(f"the object {name}")
+        """podio reads only the first of these frames, so they are joined and not appended."""
+        self._check_joins("metadata", copy.layout() if copy else Layout())
+        frames = copy.frames.parameters(0, copy.frames.size) if copy else legacy
+        contents = {b: copy.frames.store.contents(b) for b in copy.branches()} if copy else {}
+        if self._metadata_contents is None:
+            self._metadata_contents = contents
+            if copy:
+                self._carry_frames(copy)
+        for branch, content in contents.items():
+            is_first = contents is self._metadata_contents
+            if not is_first and (content != self._metadata_contents[branch] or len(frames) > 1):
+                cause = f"its metadata frames hold another {branch} than the earlier inputs'"
+                raise refusal(cause, "metadata")
+        self._parameters.add(frames, is_whole)
 
-    def _carry_metadata(self, output: PodioOutput, store: FileStore, is_first: bool) -> None:
-        frames = read_parameters(store)
-        if is_first and frames:
-            output.frames = frames
-            others = [branch for branch in store.types if branch not in PARAMETER_BRANCHES]
-            self._carry_frames(output, "metadata", store, others)
-        elif frames:
-            for kind, parameters in frames[0].items():
-                output.frames[0][kind] = parameters | output.frames[0][kind]
 
-    def _carry_frames(
-        self, output: PodioOutput, name: str, store: Any, branches: list[str]
-    ) -> None:
-        output.register(name, self._file.metadata.categories[name].values())
-        if isinstance(store, NTupleStore):
-            write_ntuple(output.tree(name), store, branches, 0, store.size)
-        else:
-            sources = [store.branches[branch] for branch in branches]
-            self.move(output, plan_copy(output.tree(name), sources, 0, store.size))
+def _oldest(first: FileMetadata, second: FileMetadata) -> FileMetadata:
+    """Inputs that are stored alike may come from different releases. Each reads the older's."""
+    versions = [first.model_versions, second.model_versions]
+    return replace(
+        first,
+        podio_version=min(first.podio_version, second.podio_version),
+        model_versions={
+            model: min(known[model] for known in versions if model in known)
+            for model in first.model_versions | second.model_versions
+        },
+        definitions=list((dict(second.definitions) | dict(first.definitions)).items()),
+    )

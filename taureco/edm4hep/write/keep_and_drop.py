@@ -1,21 +1,22 @@
 """Which of the input's collections go into the output."""
 
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import numpy as np
 
 from taureco.edm4hep import schema
-from taureco.edm4hep.catalog import Catalog
 from taureco.edm4hep.source.file import EventFile
-from taureco.errors import InputError
+from taureco.errors import SettingsError
 
 _SCAN_EVENTS = 20_000
 
 
-def _specificity(name: str, patterns: tuple[str, ...]) -> int:
+def _specificity(names: Iterable[str], patterns: tuple[str, ...]) -> int:
     """The length of the most literal pattern that matches, or -1."""
-    return max((len(p.replace("*", "")) for p in patterns if fnmatchcase(name, p)), default=-1)
+    matching = (p for p in patterns for name in names if name == p or fnmatchcase(name, p))
+    return max((len(pattern.replace("*", "")) for pattern in matching), default=-1)
 
 
 @dataclass(frozen=True)
@@ -25,16 +26,49 @@ class KeepAndDrop:
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
 
-    def wants(self, name: str) -> bool:
-        keep, drop = _specificity(name, self.keep), _specificity(name, self.drop)
+    def __post_init__(self) -> None:
+        for pattern in self.keep:
+            if pattern in self.drop:
+                raise SettingsError(f"{pattern!r} is both to keep and to drop; choose one")
+
+    def wants(self, *names: str) -> bool:
+        """Of one thing that goes by all these names."""
+        keep, drop = _specificity(names, self.keep), _specificity(names, self.drop)
         return keep > drop if self.keep else drop < 0
 
-    def check(self, catalog: Catalog, outputs: list[str]) -> None:
-        for pattern in self.keep:
-            if not any(fnmatchcase(name, pattern) for name in (*catalog, *outputs)):
-                raise InputError(
-                    f"has no collection like {pattern!r} to keep; it has {', '.join(catalog)}"
-                )
+    def drops(self, *names: str) -> bool:
+        """Whether it is `drop` that leaves it out."""
+        return not self.wants(*names) and _specificity(names, self.drop) >= 0
+
+    def allows(self, name: str) -> bool:
+        """Whether it may come along with something that needs it. Only `*` leaves that open."""
+        return self.wants(name) or (bool(self.keep) and _specificity([name], self.drop) <= 0)
+
+    def chosen(
+        self,
+        origins: dict[str, str],
+        parents_of: Callable[[str], set[str | None]],
+        is_complete: bool,
+    ) -> set[str]:
+        """Those to keep of the keys of `origins`. Each follows the collection that it came out of.
+
+        podio crashes on a subset without its parents, so one that is asked for brings them along,
+        and any other is left out with them. `is_complete`: the input has no further collections.
+        """
+        kept = {name for name, origin in origins.items() if self.wants(name, origin)}
+        if is_complete and kept == origins.keys():
+            return kept
+        for name in sorted(kept):
+            needed = parents_of(name) - {name}
+            if all(parent in origins and self.allows(parent or "") for parent in needed):
+                kept.update(filter(None, needed))
+            else:
+                kept.remove(name)
+        return kept
+
+
+def unmatched(patterns: Iterable[str], collections: Collection[str]) -> list[str]:
+    return [pattern for pattern in patterns if _specificity(collections, (pattern,)) < 0]
 
 
 def parents(file: EventFile, name: str) -> set[str | None]:
@@ -46,19 +80,3 @@ def parents(file: EventFile, name: str) -> set[str | None]:
         links = file.chunk(*entries).read(name, schema.SUBSET, schema.LINK)
         ids.update(np.unique(links["collectionID"][links["index"] >= 0]).tolist())
     return {getattr(file.catalog.by_id.get(number), "name", None) for number in ids}
-
-
-def kept_collections(file: EventFile, possible: set[str], keeping: KeepAndDrop) -> list[str]:
-    """podio crashes on a subset without its parents, so one that is asked for by name brings
-    them along, and any other is left out with them."""
-    catalog = file.catalog
-    kept = {name for name in possible if keeping.wants(name)}
-    if kept == catalog.keys() and file.is_current:
-        return list(catalog)
-    for name in [name for name in kept if catalog[name].is_subset]:
-        needed = parents(file, name)
-        if needed <= (possible if keeping.keep else kept):
-            kept.update(filter(None, needed))
-        else:
-            kept.remove(name)
-    return [name for name in catalog if name in kept]

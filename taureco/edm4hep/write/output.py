@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from taureco.edm4hep.catalog import Catalog, Collection
 from taureco.edm4hep.content import Content
 from taureco.edm4hep.metadata import (
+    PODIO_METADATA,
     FileMetadata,
     no_parameters,
     write_metadata,
     write_parameters,
 )
+from taureco.edm4hep.schema import PORTABLE_SCHEMA
 from taureco.rootio.file import RootFile
 from taureco.rootio.tree import Tree
 
@@ -20,6 +23,7 @@ class PodioOutput:
     def __init__(self, file: RootFile) -> None:
         self.file = file
         self.metadata = FileMetadata()
+        self.schema = PORTABLE_SCHEMA  # of the oldest EDM4hep that is to read the file
         self.frames = [no_parameters()]  # of the metadata tree; podio reads the first
         self._trees: dict[str, Tree] = {}
 
@@ -32,12 +36,14 @@ class PodioOutput:
         known = self.metadata.categories.get(category, Catalog())
         self.metadata.categories[category] = Catalog([*known.values(), *collections])
 
-    def add(self, contents: Iterable[Content]) -> None:
-        """Append to collections of the events tree."""
+    def add(self, contents: Iterable[Content], category: str = "events") -> None:
+        """Append to collections."""
         for content in contents:
-            self.register("events", [content.collection])
-            for filling in content.branches():
-                self.tree("events").fill(*filling)
+            collection = content.collection.in_schema(self.schema)
+            if collection.name not in self.metadata.categories.get(category, ()):
+                self.register(category, [collection])
+            for filling in replace(content, collection=collection).branches():
+                self.tree(category).fill(*filling)
 
     def add_empty_parameters(self, events: int) -> None:
         write_parameters(self.tree("events"), [no_parameters()] * events)
@@ -45,7 +51,7 @@ class PodioOutput:
     def close(self) -> None:
         write_parameters(self.tree("metadata"), self.frames)
         self.register("metadata", [])
-        write_metadata(self.tree("podio_metadata"), self.metadata)
+        write_metadata(self.tree(PODIO_METADATA), self.metadata)
         for tree in self._trees.values():
             tree.close()
         self.file.close()
