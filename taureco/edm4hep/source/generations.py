@@ -183,6 +183,6 @@ def _mapped(ids: Array, renumber: Callable[[int], int]) -> Array:
     is_first = np.ones(len(ids), bool)
     is_first[1:] = ids[1:] != ids[:-1]
     starts = np.flatnonzero(is_first)
-    old, places = np.unique(ids[starts], return_inverse=True)
+    old, places = np.unique(ids[starts].astype(np.uint32), return_inverse=True)
     new = np.array([renumber(number) for number in old.tolist()], np.uint32)
     return new[places].repeat(np.diff(starts, append=len(ids)))

@@ -10,7 +10,7 @@ from taureco.edm4hep.catalog import Catalog, collection_id
 from taureco.edm4hep.source.generations import Columns
 
 EVENTS_AT_ONCE = 5000
-_NULL_IDS = (schema.NULL_INDEX, 2**32 + schema.NULL_INDEX)  # signed or not
+_NULL_ID = 2**32 + schema.NULL_INDEX  # old podio stores -2, and IDs are read as unsigned
 _TRACKER_HITS = (schema.TRACKER_HIT, "edm4hep::TrackerHitPlaneCollection")
 _MC = (schema.MC_PARTICLE,)
 # By type, the types that each relation may point to.
@@ -44,7 +44,7 @@ class GuessedIds:
 
     def __call__(self, stored_id: int) -> int:
         """Today's ID, or 0 for a collection that is not in the file."""
-        if not (stored_id in self._names or stored_id in _NULL_IDS or self._has_seen_all):
+        if not (stored_id in self._names or stored_id == _NULL_ID or self._has_seen_all):
             self._names = self._guess(self._columns.store.size, self._names)
             self._has_seen_all = True
         name = self._names.get(stored_id)
