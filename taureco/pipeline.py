@@ -40,9 +40,7 @@ class Pipeline:
         self.names = OutputNames(settings.name, settings.truth)
         self.threads = settings.threads or default_threads()
         spec = self.model.spec
-        self._definition = spec.jets
-        if settings.beam_spot:
-            self._definition = spec.jets.model_copy(update={"beam_spots": (settings.beam_spot,)})
+        self._definition = settings.jet_definition(spec.jets)
         self._thresholds = {
             str(name): point.threshold for name, point in spec.working_points.items()
         }

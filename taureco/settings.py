@@ -16,7 +16,7 @@ from taureco.core.working_points import (
 from taureco.edm4hep.events.collection_names import AUTOMATIC, CollectionNames
 from taureco.errors import SettingsError
 from taureco.model.bundled import NAMED_MODELS
-from taureco.reco.jet_definition import BeamSpot
+from taureco.reco.jet_definition import BeamSpot, JetDefinition
 
 Names = str | Sequence[str]
 BeamSpotLike = str | Sequence[float] | BeamSpot
@@ -131,6 +131,11 @@ class Settings(Frozen):
             exclude=self.exclude,
             generated=generated,
         )
+
+    def jet_definition(self, of_model: JetDefinition) -> JetDefinition:
+        if self.beam_spot is None:
+            return of_model
+        return of_model.model_copy(update={"beam_spots": (self.beam_spot,)})
 
     def recorded(self) -> str:
         """Those that affect the result, as JSON. The model is recorded by its hash."""

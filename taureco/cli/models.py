@@ -1,12 +1,12 @@
 """`taureco train`, `export`, `evaluate` and `info`."""
 
 import json
-from typing import Any
 
 import click
 
 from taureco.cli import options
 from taureco.core.advice import advising
+from taureco.core.working_points import DEFAULT_WORKING_POINT, WORKING_POINTS
 from taureco.errors import SettingsError, require
 
 _TRAINING_MODULES = (
@@ -145,7 +145,11 @@ def export(
 @click.command()
 @options.inputs
 @click.option(
-    "-o", "--output", required=True, metavar="FOLDER", help="Gets metrics.json and report.html."
+    "-o",
+    "--output",
+    required=True,
+    metavar="FOLDER",
+    help="Gets report.html, its figures and metrics.json.",
 )
 @click.option(
     "-m",
@@ -160,7 +164,7 @@ def export(
     "--background",
     multiple=True,
     metavar="INPUT",
-    help="Measure fake rates on these.  [default: the inputs]",
+    help="Measure fake rates on this; repeat it, or quote a glob.  [default: the inputs]",
 )
 @click.option(
     "--other-signal", multiple=True, metavar="INPUT", help="A second signal sample, such as ZH."
@@ -170,11 +174,31 @@ def export(
 )
 @click.option(
     "--selection",
-    type=click.Choice(["inclusive", "authors"]),
+    type=click.Choice(["inclusive", "authors", "authors-2023"]),
     default="inclusive",
     show_default=True,
-    help="Every true hadronic tau, or the authors' lepton-free jets.",
+    help="Every true hadronic tau, the 2026 paper's lepton-free jets, or the 2023 paper's jets "
+    "above 20 GeV in pT.",
 )
+@click.option(
+    "--working-point",
+    type=click.Choice(WORKING_POINTS),
+    default=DEFAULT_WORKING_POINT,
+    show_default=True,
+    help="The one at which the figures show efficiencies and fakes.",
+)
+@click.option(
+    "--label",
+    metavar="TEXT",
+    help="Above each figure, such as 'CLD, 91 GeV'.  [default: the input's name]",
+)
+@options.particles
+@options.tracks
+@options.vertices
+@options.beam_spot
+@options.jets
+@options.exclude
+@options.mc_particles
 @options.device
 @options.threads
 @options.force
@@ -186,15 +210,26 @@ def evaluate(
     device: str,
     threads: int | None,
     force: bool,
-    **samples: Any,
+    background: tuple[str, ...],
+    other_signal: tuple[str, ...],
+    training: tuple[str, ...],
+    working_point: str,
+    label: str | None,
+    **reading: object,
 ) -> None:
     """Measure models on event files or datasets, against their truth."""
-    require("plot", "matplotlib", "jinja2", "pyarrow")
+    require("plot", "matplotlib", "mplhep", "hist", "jinja2", "pyarrow", "scipy")
     from taureco.evaluation.evaluate import evaluate
     from taureco.evaluation.report import headline
 
+    samples = {
+        "signal": inputs,
+        "background": background,
+        "other_signal": other_signal,
+        "training": training,
+    }
     results = evaluate(
-        models, {"signal": inputs, **samples}, output, selection, device, threads, force
+        models, samples, output, selection, device, threads, force, working_point, label, **reading
     )
     click.echo(headline(results))
 

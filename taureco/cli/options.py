@@ -16,6 +16,13 @@ tracks = click.option(
 vertices = click.option(
     "--vertices", metavar="NAME|auto", help="Use the input's primary vertex instead of fitting one."
 )
+beam_spot = click.option(
+    "--beam-spot", metavar="SX,SY,SZ[,X,Y,Z]", help="The vertex fit's prior, in mm."
+)
+jets = click.option("--jets", metavar="NAME", help="Use these jets instead of clustering.")
+exclude = click.option(
+    "--exclude", multiple=True, metavar="NAME", help="Remove these particles first."
+)
 mc_particles = click.option(
     "--mc-particles", default="auto", metavar="NAME", help="Generator collection.  [default: found]"
 )

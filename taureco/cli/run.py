@@ -51,9 +51,9 @@ if TYPE_CHECKING:
 @options.particles
 @options.tracks
 @options.vertices
-@click.option("--beam-spot", metavar="SX,SY,SZ[,X,Y,Z]", help="The vertex fit's prior, in mm.")
-@click.option("--jets", metavar="NAME", help="Use these jets instead of clustering.")
-@click.option("--exclude", multiple=True, metavar="NAME", help="Remove these particles first.")
+@options.beam_spot
+@options.jets
+@options.exclude
 @click.option("--truth", is_flag=True, help="Add links to generator taus, and their mode and p4.")
 @options.mc_particles
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Files at a time; implies a folder.")

@@ -1,18 +1,31 @@
 """The papers' figures of merit."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from taureco.core.decay_modes import DECAY_MODES
 from taureco.core.ragged import Array
-from taureco.evaluation.intervals import count_per, rate, resampled
-from taureco.evaluation.outcomes import Outcomes, TauOutcomes
+from taureco.evaluation.intervals import (
+    Estimate,
+    count_per,
+    mean,
+    median,
+    of_counts,
+    rate,
+    resampled,
+)
+from taureco.evaluation.outcomes import Outcomes, Samples, TauOutcomes
 from taureco.model.spec import Spec
 from taureco.reco import geometry
 
 REFERENCE_EFFICIENCY = 0.8
 FIXED_EFFICIENCIES = (0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+_SOFT_GEV = 10  # the names of the figures hold these two values
+_FAR_OFF = 0.1
+
+Estimates = dict[str, Estimate]
+Metrics = Mapping[str, object]  # as metrics.json nests them
 
 
 def threshold_for(scores: Array, efficiency: float) -> float:
@@ -29,12 +42,18 @@ def confusion(true_mode: Array, mode: Array) -> Array:
     return np.bincount(cells, minlength=size * (size + 1)).reshape(size, size + 1)
 
 
-def f1_scores(true_mode: Array, mode: Array) -> Array:
-    """For each mode, and last their mean weighted by the true modes."""
-    counts = confusion(true_mode, mode)
+def f1_scores(counts: Array) -> Array:
+    """From `confusion`: for each mode, and last their mean weighted by the true modes.
+
+    F1 = 2 right / (true + predicted), the harmonic mean of precision and recall.
+    """
     true, predicted = counts.sum(axis=1), counts.sum(axis=0)[:-1]
     scores = 2 * counts.diagonal() / np.maximum(true + predicted, 1)
     return np.append(scores, scores @ true / true.sum())
+
+
+def f1_estimates(taus: TauOutcomes) -> list[Estimate]:
+    return of_counts(f1_scores, confusion(taus.true_mode, taus.mode))
 
 
 def resolution(ratio: Array) -> float:
@@ -43,69 +62,67 @@ def resolution(ratio: Array) -> float:
     return (high - low) / median
 
 
-def kinematics(true: Array, found: Array) -> dict[str, Any]:
+def kinematics(true: Array, found: Array) -> Estimates:
     ratio = geometry.pt(found) / geometry.pt(true)
     return {
-        "pt_response": resampled(np.median, ratio),
+        "pt_response": median(ratio),
         "pt_resolution": resampled(resolution, ratio),
-        "pt_off_by_10_percent": rate(np.abs(ratio - 1) > 0.1),
-        "median_delta_r": resampled(np.median, geometry.delta_r(found, true)),
-        "mean_mass_error_gev": resampled(
-            np.mean, np.abs(geometry.mass(found) - geometry.mass(true))
-        ),
+        "pt_off_by_10_percent": rate(np.abs(ratio - 1) > _FAR_OFF),
+        "median_delta_r": median(geometry.delta_r(found, true)),
+        "mean_mass_error_gev": mean(np.abs(geometry.mass(found) - geometry.mass(true))),
     }
 
 
-def efficiencies(taus: TauOutcomes, threshold: float) -> dict[str, Any]:
-    passing, is_soft = taus.score >= threshold, taus.true_p4[:, 3] < 10
+def efficiencies(taus: TauOutcomes, threshold: float) -> Estimates:
+    passing, is_soft = taus.score >= threshold, taus.true_p4[:, 3] < _SOFT_GEV
     groups = {"all": np.ones(len(passing), bool), "below_10_gev": is_soft, "above_10_gev": ~is_soft}
     groups |= {f"mode_{mode}": taus.true_mode == mode for mode in DECAY_MODES}
     return {name: rate(passing[group]) for name, group in groups.items()}
 
 
-def fake_rates(outcomes: Outcomes, threshold: float) -> dict[str, Any]:
+def fake_rates(outcomes: Outcomes, threshold: float) -> Estimates:
     passing = outcomes.fakes.score >= threshold
     return {
         "per_event": count_per(int(passing.sum()), outcomes.events),
         "per_candidate": rate(passing),
-        "per_candidate_above_10_gev": rate(passing[outcomes.fakes.p4[:, 3] >= 10]),
+        "per_candidate_above_10_gev": rate(passing[outcomes.fakes.p4[:, 3] >= _SOFT_GEV]),
     }
 
 
-def calibration(taus: TauOutcomes) -> dict[str, Any]:
+def calibration(taus: TauOutcomes) -> Estimates:
     """What the model claims, beside what happens."""
     pt_off = np.abs(geometry.pt(taus.p4) - geometry.pt(taus.true_p4))
     return {
-        "mode_claimed_right": resampled(np.mean, taus.mode_confidence),
+        "mode_claimed_right": mean(taus.mode_confidence),
         "mode_right": rate(taus.mode == taus.true_mode),
-        "charge_claimed_right": resampled(np.mean, taus.charge_confidence),
+        "charge_claimed_right": mean(taus.charge_confidence),
         "charge_right": rate(taus.charge == taus.true_charge),
         "pt_within_error": rate((pt_off < taus.pt_error)[taus.pt_error > 0]),
     }
 
 
-def metrics(spec: Spec, samples: dict[str, Outcomes]) -> dict[str, Any]:
-    """`samples` has a signal, and may have a background and another signal."""
-    signal = samples["signal"]
-    taus, background = signal.taus, samples.get("background", signal)
+def metrics(spec: Spec, samples: Samples) -> Metrics:
+    """Efficiencies and fakes without a cut of their own are at `REFERENCE_EFFICIENCY`."""
+    signal, background, other = samples.signal, samples.background, samples.other_signal
+    taus = signal.taus
     found, threshold = taus.take(taus.is_found), threshold_for(taus.score, REFERENCE_EFFICIENCY)
 
-    def f1(place: int) -> Any:
-        return resampled(lambda *modes: f1_scores(*modes)[place], taus.true_mode, taus.mode)
+    *by_mode, weighted = f1_estimates(taus)
 
-    def at(cut: float) -> dict[str, Any]:
+    def at(cut: float) -> Metrics:
         return {
             "threshold": cut,
             "efficiency": rate(taus.score >= cut),
+            "other_signal_efficiency": rate(other.taus.score >= cut) if other else None,
             **fake_rates(background, cut),
         }
 
-    result = {
+    result: dict[str, object] = {
         "sources": spec.sources(),
         "true_taus": len(taus),
         "matched": rate(taus.is_found),
-        "f1_weighted": f1(-1),
-        "f1": {str(mode): f1(place) for place, mode in enumerate(DECAY_MODES)},
+        "f1_weighted": weighted,
+        "f1": dict(zip(map(str, DECAY_MODES), by_mode)),
         "confusion": confusion(taus.true_mode, taus.mode).tolist(),
         "wrong_charge": rate(taus.charge != taus.true_charge),
         **kinematics(found.true_p4, found.p4),
@@ -121,6 +138,6 @@ def metrics(spec: Spec, samples: dict[str, Outcomes]) -> dict[str, Any]:
             name: at(point.threshold) for name, point in spec.working_points.items()
         },
     }
-    if "other_signal" in samples:
-        result["other_signal_efficiency"] = efficiencies(samples["other_signal"].taus, threshold)
+    if other:
+        result["other_signal_efficiency"] = efficiencies(other.taus, threshold)
     return result

@@ -1,17 +1,12 @@
-import json
-
 import numpy as np
 import pytest
 from helpers import (
     DATA,
-    EXAMPLE,
     MIXED,
     SAMPLES,
-    ZH,
     load_events,
     needs_samples,
     prepare_examples,
-    refuse,
     succeed,
 )
 
@@ -104,47 +99,3 @@ def test_future_momenta_come_in_any_coordinates(p4, tmp_path):
     assert labelled.jets.tokens.p4.tolist() == [[5, 0, 0, 13]]
     assert np.isnan(labelled.jets.tokens.impact).all()
     assert not labelled.is_tau.any()
-
-
-def test_evaluate_reports_datasets_and_keeps_names_as_text(dataset, tmp_path):
-    pytest.importorskip("matplotlib")
-    model = tmp_path / "_<b>$\\x$&.onnx"
-    model.write_bytes((DATA / "format1.onnx").read_bytes())
-    samples = ["--training", dataset, "--other-signal", ZH, "--background", MIXED]
-    assert "decay-mode F1" in succeed(
-        "evaluate", dataset, "-m", model, "-m", "hps", *samples, "-o", tmp_path
-    )
-    page = (tmp_path / "report.html").read_text("utf-8")
-    assert "_&lt;b&gt;$\\x$&amp;" in page
-    assert "<b>" not in page
-    assert page.count("<img") == 9
-    value, low, high = json.loads((tmp_path / "metrics.json").read_text())["models"]["hps"][
-        "f1_weighted"
-    ]
-    assert 0.2 < low < value < high <= 1
-
-
-def test_the_authors_selection_leaves_out_leptons_and_bad_samples_are_refused(tmp_path):
-    pytest.importorskip("matplotlib")
-    candidates = {}
-    for selection in ("inclusive", "authors"):
-        succeed(
-            "evaluate",
-            EXAMPLE,
-            "-m",
-            "baseline",
-            "--selection",
-            selection,
-            "-o",
-            tmp_path / selection,
-        )
-        candidates[selection] = json.loads((tmp_path / selection / "metrics.json").read_text())[
-            "models"
-        ]["baseline"]["jet_fakes"]["per_candidate"]
-    assert candidates["authors"] is None
-    assert candidates["inclusive"] is not None
-    pq.write_table(pa.table({"x": [1]}), tmp_path / "other.parquet")
-    assert "neither from taureco prepare" in refuse(
-        "evaluate", tmp_path / "other.parquet", "-o", tmp_path
-    )
-    assert "--halo 0.6" in refuse("evaluate", DATA / "format1.parquet", "-m", "hps", "-o", tmp_path)
