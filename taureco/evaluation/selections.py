@@ -31,8 +31,6 @@ def _with_reconstructed_leptons(labelled: LabelledJets) -> LabelledJets:
     is_vetoed = (labels.paper_class == _OUTSIDE) & has_lepton
     is_vetoed &= geometry.pt(labels.gen_jet_p4) > 0
     in_background = np.isin(event, event[labels.paper_class == _BACKGROUND])
-    # In an event whose every jet was vetoed, only the labels tell what it is.
-    in_background |= (labels.identity == Identity.OTHER) & ~np.isin(event, event[labelled.is_tau])
     classes = labels.paper_class.copy()
     classes[is_vetoed & (labels.identity == Identity.TAU)] = _SIGNAL
     classes[is_vetoed & in_background] = _BACKGROUND

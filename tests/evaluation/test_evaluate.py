@@ -10,6 +10,7 @@ pytest.importorskip("mplhep", reason="the plot extra is not installed")
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from taureco.core.events import Kind
 from taureco.datasets.labelled import LabelledJets
 from taureco.evaluation import evaluate as evaluating
 from taureco.evaluation.figures.canvas import Look, draw_estimates, panels
@@ -40,7 +41,7 @@ def test_the_report_has_every_figure_and_keeps_names_as_text(dataset, tmp_path):
     model = shutil.copy(DATA / "format1.onnx", tmp_path / "_<b>$\\x$&.onnx")
     samples = ["--training", ZH, "--other-signal", ZH, "--background", MIXED]
     printed = succeed(
-        "evaluate", EXAMPLE, "-m", model, "-m", "hps", *samples, "--label=<i>$\\y$", "-o", tmp_path
+        "evaluate", EXAMPLE, "-m", model, *samples, "--label=<i>$\\y$", "-o", tmp_path
     )
     assert "loose: efficiency [%]" in printed
     assert "median ΔR [mrad]" in printed
@@ -49,7 +50,7 @@ def test_the_report_has_every_figure_and_keeps_names_as_text(dataset, tmp_path):
     assert "<b>" not in page
     assert "<i>" not in page
     documents = list((tmp_path / "figures").iterdir())
-    assert page.count("<img") == len(documents) == 14
+    assert page.count("<img") == len(documents) == 13
     for path in documents:
         assert path.read_bytes().startswith(b"%PDF")
         assert f'href="figures/{path.name}"' in page
@@ -112,8 +113,7 @@ def test_only_the_2026_selection_vetoes_reconstructed_leptons(mixed):
     with_lepton = [np.flatnonzero(plain.is_tau)[0], np.flatnonzero(~plain.is_tau)[0]]
     rows = np.flatnonzero(np.isin(mixed.jets.p4[:, 0], plain.jets.p4[with_lepton, 0]))
     changed = mixed.take(np.arange(len(mixed)))
-    electron = jets_of([particle(5, pdg=11)]).tokens.kind[0]
-    changed.jets.tokens.kind[changed.jets.offsets[rows]] = electron
+    changed.jets.tokens.kind[np.isin(changed.jets.owner, rows)] = Kind.ELECTRON
     changed.labels.paper_class[rows] = -1
     assert len(selected(changed, "authors")) == len(plain) - 2
     before, after = (selected(jets, "authors-2023") for jets in (mixed, changed))

@@ -26,11 +26,11 @@ STYLE = [
         "axes.titlesize": "medium",
         "legend.fontsize": "small",
         "xtick.major.size": 9,
-        "xtick.minor.size": 4,
         "ytick.major.size": 9,
         "ytick.minor.size": 4,
         "axes.linewidth": 1.2,
-        "pdf.fonttype": 42,  # text stays text
+        "xtick.minor.visible": False,  # they would double the time to draw
+        "ytick.minor.visible": False,
     },
 ]
 MODE_LABELS = [mode.label.replace("pi0", r"$\pi^0$") for mode in DecayMode]
@@ -100,7 +100,6 @@ def legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
 
 def name_ticks(axes: Axes, labels: list[str]) -> None:
     axes.set_xticks(range(len(labels)), labels, fontsize="small")
-    axes.set_xticks([], minor=True)
 
 
 def named(models: Sequence[Series]) -> list[tuple[Artist, str]]:

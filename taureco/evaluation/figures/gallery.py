@@ -66,7 +66,7 @@ def drawings(models: Sequence[Series], point: str, label: str) -> list[Drawing]:
                 wrap=True,
             )
             figure.savefig(png, format="png", dpi=_DOTS_PER_INCH)
-            figure.set_layout_engine("none")  # laying it out takes as long as drawing it
+            figure.set_layout_engine(None)  # laying it out takes as long as drawing it
             figure.savefig(pdf, format="pdf", dpi=_DOTS_PER_INCH, metadata={"CreationDate": None})
             rendered.append(Drawing(name, caption, png.getvalue(), pdf.getvalue()))
     return rendered
