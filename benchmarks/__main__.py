@@ -8,6 +8,7 @@ RUNTIME_PYTHON may name the Python of a plain installation, for the whole runs.
 
 import os
 import re
+import shutil
 import sys
 import warnings
 from functools import cached_property
@@ -191,9 +192,11 @@ class Benchmarks:
         usage, jets = self.run(self.large("CLD tau pairs", 100_000), out=parquet)
         assert len(ak.from_parquet(parquet)) == 100_000
         self.against_b("Whole run, Parquet output", jets / usage.seconds, "")
-        listing = self.scratch / "old.txt"
-        listing.write_text(f"{self.data / 'formats/delphes_winter2023.root'}\n" * 50)
-        usage, jets = self.run(listing)
+        for number in range(50):  # one file under many names would be read once
+            shutil.copy(
+                self.data / "formats/delphes_winter2023.root", self.scratch / f"old{number}.root"
+            )
+        usage, jets = self.run(self.scratch / "old*.root")
         self.against_b(
             "Whole run, 50 winter2023 files of 100 events, converted", jets / usage.seconds, ""
         )
@@ -253,10 +256,9 @@ class Benchmarks:
 
     def streaming(self):
         dataset, run = self.scratch / "streamed", self.scratch / "run"
-        path = self.large("CLD tau pairs", 100_000)
+        path = self.large("CLD tau pairs", 200_000)
         taureco(
             "prepare",
-            path,
             path,
             "-o",
             dataset,

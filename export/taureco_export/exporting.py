@@ -21,7 +21,8 @@ from taureco.model.loading import as_graph, disagreement, load_model, new_sessio
 from taureco.model.model import Model
 from taureco.model.spec import METADATA_KEY, Reference, Spec, Tensor, WorkingPoint
 from taureco.paths.atomic import PathLike, atomic_output, check_output
-from taureco.paths.expansion import as_list, expand_inputs
+from taureco.paths.expansion import as_list
+from taureco.provenance.repeats import distinct_inputs
 from taureco.training.checkpoint import (
     HEADER_KEY,
     Checkpoint,
@@ -58,7 +59,7 @@ def export(
     paths = [Path(path) for path in as_list(checkpoints)]
     target = Path(output or paths[0].with_suffix(".onnx"))
     conventions = conventions or Conventions()
-    samples = expand_inputs(calibrate_on) if calibrate_on else []
+    samples = distinct_inputs(calibrate_on) if calibrate_on else []
     inputs = [*map(checkpoint_path, paths), *sample_files(samples), *conventions.files()]
     for path in filter(None, (target, save_checkpoint)):
         check_output(path, force, inputs)

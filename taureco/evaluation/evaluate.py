@@ -17,7 +17,7 @@ from taureco.model.bundled import NAMED_MODELS
 from taureco.model.loading import load_model
 from taureco.model.model import Model
 from taureco.paths.atomic import PathLike, atomic_output, check_output
-from taureco.paths.expansion import expand_inputs
+from taureco.provenance.repeats import distinct_inputs
 from taureco.settings import Settings
 
 _METRICS, _REPORT, _FIGURES = "metrics.json", "report.html", "figures"
@@ -41,7 +41,7 @@ def evaluate(
     """
     folder = Path(folder)
     settings = Settings.checked({"device": device, "truth": True, **input_options})
-    paths = {role: expand_inputs(names) for role, names in samples.items() if names}
+    paths = {role: distinct_inputs(names) for role, names in samples.items() if names}
     every_path = [path for group in paths.values() for path in group]
     check_options_apply(settings, every_path)
     inputs = [*sample_files(every_path), *models]

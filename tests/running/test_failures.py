@@ -168,6 +168,7 @@ def test_a_full_disk_leaves_the_earlier_output(out):
         (["run", EXAMPLE, "-o", "x.root", "--format", "parquet"], "does not fit --format"),
         (["run", EXAMPLE, "-o", "x.parquet", "--format", "root"], "does not fit --format"),
         (["run", EXAMPLE, "-o", "x.parquet", "--keep", "MCParticles"], "the taus alone"),
+        (["run", EXAMPLE, "-o", "x.parquet", "--drop", "Typo"], "matches no input"),
         (["run", EXAMPLE, "-o", "x.root", "--jobs", 2], "name a folder"),
         (["run", EXAMPLE, "-o", "x/", "--jobs", 2, "--scheduler", "none"], "leave out --jobs"),
         (["run", EXAMPLE, "-o", "x.root", "--mc-particles", "MCParticles"], "add --truth"),
@@ -178,6 +179,8 @@ def test_a_full_disk_leaves_the_earlier_output(out):
     ],
 )
 def test_no_option_is_ignored(words, cause, tmp_path, monkeypatch):
+    if "--drop" in words:
+        pytest.importorskip("pyarrow")
     monkeypatch.chdir(tmp_path)
     assert cause in refuse(*words)
     assert names(tmp_path) == []

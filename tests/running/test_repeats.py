@@ -1,5 +1,6 @@
 """No event is read twice, and no input or earlier result is lost."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -52,6 +53,14 @@ def test_prepare_takes_no_event_twice():
     once = succeed("prepare", "a/x.root", "-o", "jets", "-j", 1)
     run("a/x.root", "-o", "a/taus.root")
     assert succeed("prepare", "a/x.root", "a/*.root", "-o", "jets", "-j", 1, "--force") == once
+
+
+def test_evaluate_counts_no_event_twice(dataset):
+    pytest.importorskip("matplotlib")
+    run("a/x.root", "-o", "a/taus.root")
+    succeed("evaluate", "a/*.root", dataset, "-o", "report", *QUICK)
+    measured = json.loads(Path("report/metrics.json").read_text())
+    assert measured["samples"]["signal"] == ["a/x.root", str(dataset)]
 
 
 @pytest.mark.parametrize(

@@ -1,23 +1,21 @@
-"""Events from awkward arrays: plain lists of particles, or uproot's EDM4hep branches."""
+"""Events from awkward arrays: plain lists of particles, or EDM4hep from uproot or coffea."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import awkward as ak
 import numpy as np
 import vector
 
 from taureco.core.events import GEV_PER_TESLA_MM
-from taureco.core.ragged import Array, Rows, offsets_of, owners_of
+from taureco.core.ragged import Array, offsets_of, owners_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.edm4hep.content import Content, link_columns, memory_chunk, vector_columns
 from taureco.edm4hep.events.loaders import HELIX
 from taureco.edm4hep.events.normalise import VARIANCES
 from taureco.edm4hep.relations import object_ids
-from taureco.edm4hep.source.catalog_from_branches import infer_catalog
-from taureco.edm4hep.source.generations import Columns
-from taureco.edm4hep.source.stores import rows_of
+from taureco.edm4hep.source import nanoevents
+from taureco.edm4hep.source.branch_arrays import branch_chunk, uproot_branches
 from taureco.errors import InputError, first_line
 from taureco.reco import geometry
 
@@ -36,27 +34,30 @@ _MASS_AND_ENERGY = ((("mass", "M"), ("energy", "E")), (("m",), ("e",)))
 _VECTOR_MOMENTA = ("x y z", "rho eta phi", "rho theta phi", "rho z phi", "x y eta", "x y theta")
 _VECTOR_MASS_AND_ENERGY = (((), ("t",)), (("tau",), ()))
 _CODES = ("pdg", "PDG", "pdgId")
-# The member that gives a split branch's class away.
-_SIGNATURES = {
-    "goodnessOfPID": schema.PARTICLE,
-    "trackStates_begin": schema.TRACK,
-    "subdetectorEnergies_begin": schema.CLUSTER,
-    "generatorStatus": schema.MC_PARTICLE,
-    "chi2": schema.VERTEX,
-}
 
 
-def array_chunk(array: Any) -> Chunk:
-    if not isinstance(array, ak.Array) or not array.fields:
-        raise InputError("the events must be a file name, or an awkward array of records")
+def array_chunk(array: ak.Array) -> Chunk:
+    if not array.fields:
+        raise InputError("the array has no fields; give events, or lists of particles")
     try:
-        is_plain = array.ndim == 2
-        return _particle_chunk(array) if is_plain else _branch_chunk(array)
+        if _record_name(array) == nanoevents.RECORD_NAME:
+            return nanoevents.nanoevents_chunk(array)
+        if "charge" in array.fields:  # a flat ntuple has a list in each field
+            array = array if array.ndim > 1 else ak.zip({f: array[f] for f in array.fields})
+        elif array.ndim == 1:
+            return branch_chunk(len(array), uproot_branches(array))
+        if array.ndim != 2:
+            raise InputError("the array must hold one list of particles for each event; reshape it")
+        return _particle_chunk(ak.fill_none(array, [], axis=0) if array.layout.is_option else array)
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"the array is not understood: {first_line(error)}") from error
 
 
-def _particle_chunk(particles: Any) -> Chunk:
+def _record_name(array: ak.Array) -> str:
+    return str(array.layout.purelist_parameter("__record__"))
+
+
+def _particle_chunk(particles: ak.Array) -> Chunk:
     offsets, flat = offsets_of(ak.to_numpy(ak.num(particles))), ak.flatten(particles)
     events, event, present = len(particles), owners_of(offsets), set(flat.fields)
 
@@ -66,7 +67,7 @@ def _particle_chunk(particles: Any) -> Chunk:
             raise InputError(f"the particles have no field {' or '.join(names)}; add one")
         return np.ma.filled(ak.to_numpy(flat[name]).astype(np.float64), np.nan)
 
-    is_vector = str(flat.layout.purelist_parameter("__record__")).endswith("4D")
+    is_vector = _record_name(flat).endswith("4D")
     momentum, mass, energy = _kinematics(column, present, is_vector)
     for field, needed in _COMPANIONS.items():
         if field in present and needed not in present:
@@ -134,46 +135,3 @@ def _kinematics(
             energy = column(*energies)
             return momentum, geometry.mass(np.column_stack([momentum, energy])), energy
     raise InputError("the particles have no field mass or energy; add one")
-
-
-class _BranchStore:
-    """The result of uproot's `tree.arrays()`, with or without a `filter_name` such as "*.*"."""
-
-    def __init__(self, array: Any) -> None:
-        self.source, self.size = array, len(array)
-        self._members: dict[str, dict[str, tuple[str, ...]]] = {}
-        for field in array.fields:
-            for path in [(field, inner) for inner in array[field].fields] or [(field,)]:
-                branch, _, member = path[-1].partition("[")[0].partition(".")
-                self._members.setdefault(branch, {})[member] = path
-        self.types = {branch: self._type(members) for branch, members in self._members.items()}
-
-    @staticmethod
-    def _type(members: dict[str, Any]) -> str:
-        names = [name for member, name in _SIGNATURES.items() if member in members]
-        return f"vector<{schema.DATATYPES[names[0]].data.name}>" if names else ""
-
-    def members(self, branch: str) -> list[str]:
-        return list(self._members[branch])
-
-    def version(self, branch: str) -> int:
-        return schema.PORTABLE_SCHEMA
-
-    def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
-        paths = self._members[branch]
-        found = {
-            m: rows_of(self.source[paths[m]][start:stop], [""]) for m in members or list(paths)[:1]
-        }
-        return Rows(next(iter(found.values())).offsets, {m: rows[""] for m, rows in found.items()})
-
-    def lists(self, branch: str) -> list[Any]:
-        return self.source[branch].tolist()
-
-
-def _branch_chunk(array: Any) -> Chunk:
-    columns = Columns(_BranchStore(array))
-
-    def read(collection: str, part: str, members: Sequence[str]) -> Rows:
-        return columns.read(collection, part, members, 0, len(array))
-
-    return Chunk(len(array), infer_catalog(columns, None), read)
