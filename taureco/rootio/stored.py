@@ -13,7 +13,7 @@ import uproot
 
 from taureco.core.ragged import Array, counts_of, offsets_of
 from taureco.rootio.baskets import decode_basket, even_starts
-from taureco.rootio.binary import new_pointer
+from taureco.rootio.binary import new_pointer, string
 from taureco.rootio.branches import Branch
 from taureco.rootio.compression import payload_of
 from taureco.rootio.damage import damaged, fetching, parsing
@@ -69,20 +69,18 @@ class StoredFile:
         with fetching():
             return fetched(self._file.source, position, size)
 
-    def _payload(self, position: int, size: int) -> tuple[int, bytes]:
-        record = self.read(position, size)
-        head = KeyHead.of(record)
-        return head.fKeylen, payload_of(record, head).tobytes()
-
     def object(self, name: str) -> StoredObject:
         with parsing():
             key = self._directory.key(name)
-        stored = self._payload(key.fSeekKey, key.fNbytes)
-        return StoredObject(key.fClassName, key.fName, key.fTitle, *stored)
+        record, names = self.read(key.fSeekKey, key.fNbytes), (key.fClassName, key.fName)
+        # The list of keys has no checksum, but repeats the start of each record.
+        if b"".join(map(string, names)) not in record[: key.fKeylen].tobytes():
+            raise damaged(f"{name} is not where the file's index says")
+        return StoredObject(*names, key.fTitle, *_key_length_and_payload(record))
 
     def streamer_list(self) -> StoredObject:
-        stored = self._payload(self._file.fSeekInfo, self._file.fNbytesInfo)
-        return StoredObject("TList", "StreamerInfo", "", *stored)
+        record = self.read(self._file.fSeekInfo, self._file.fNbytesInfo)
+        return StoredObject("TList", "StreamerInfo", "", *_key_length_and_payload(record))
 
     def described_classes(self) -> set[str]:
         with parsing():
@@ -101,10 +99,15 @@ class StoredFile:
         """Read and decompress everything."""
         self.streamer_list()
         for name, class_name in self.classes.items():
+            if class_name not in DIRECTORIES:
+                self.object(name)
             if class_name in (TREE, NTUPLE):
                 self[name].verify()
-            elif class_name not in DIRECTORIES:
-                self.object(name)
+
+
+def _key_length_and_payload(record: Array) -> tuple[int, bytes]:
+    head = KeyHead.of(record)
+    return head.fKeylen, payload_of(record, head).tobytes()
 
 
 class StoredTree:

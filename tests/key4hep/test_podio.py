@@ -5,6 +5,9 @@ import subprocess
 
 import awkward as ak
 import pytest
+import uproot
+from current_files import BASELINE, current_file
+from every_type import EVERY_TYPE
 from helpers import (
     EXAMPLE,
     MIXED,
@@ -16,6 +19,7 @@ from helpers import (
     needs_samples,
     python,
 )
+from old_files import CELL, ENCODING, GENERATIONS, JET_TAGS, old_file
 
 if not shutil.which("podio-dump"):
     pytest.skip("podio and EDM4hep are not set up", allow_module_level=True)
@@ -26,19 +30,37 @@ import ROOT
 from taureco_key4hep.frames import TauFinder
 
 import taureco
+from taureco.edm4hep.source.file import EventFile
 
 pytestmark = pytest.mark.filterwarnings("ignore::taureco.TaurecoWarning")
 ROOT.gSystem.Load("libedm4hepUtils")
 ROOT.gInterpreter.Declare('#include "edm4hep/utils/ParticleIDUtils.h"')
-OLD = [
-    "cld_fullsim_Hbb",
+PODIO = podio.version.build_version
+# The example files of the tests are from EDM4hep 1.1, and no podio reads a later one's files.
+needs_recent_podio = pytest.mark.skipif(
+    (PODIO.major, PODIO.minor) < (1, 7), reason="this podio cannot read the input"
+)
+SAMPLE_PREFIXES = [
     "delphes_winter",
     "delphes_spring",
     "clic",
     "ild",
-    "example_podio-1.2",
-    "example_podio-1.7_",
+    "example_podio-1.1",
+    *(
+        pytest.param(prefix, marks=needs_recent_podio)
+        for prefix in ("cld_fullsim_Hbb", "example_podio-1.2", "example_podio-1.7_")
+    ),
 ]
+
+
+def events(path):
+    """Each event's collections, all of which podio must be able to build."""
+    reader = podio.reading.get_reader(str(path))
+    with EventFile(path) as file:
+        # EDM4hep 1.0 gave up two types, which it skips in the input too.
+        names = [c.name for c in file.catalog.values() if "edm4hep::Generator" not in c.type]
+    for frame in reader.get("events"):
+        yield {name: frame.get(name) for name in names}
 
 
 def dump(path, *options):
@@ -72,6 +94,7 @@ def assert_podio_agrees(path, particles):
     assert ak.count(expected.score) > 0
 
 
+@needs_recent_podio
 @pytest.mark.parametrize(
     ("source", "particles"),
     [(MIXED, "PandoraPFOs"), (RNTUPLE, "PandoraPFOs"), (ZH, "ReconstructedParticles")],
@@ -85,15 +108,95 @@ def test_values_relations_and_carried_collections(source, particles, out):
 
 
 @needs_samples
-@pytest.mark.parametrize("prefix", OLD)
+@pytest.mark.parametrize("prefix", SAMPLE_PREFIXES)
 def test_outputs_of_every_generation_open(prefix, out):
     (source,) = (SAMPLES / "formats").glob(f"{prefix}*")
-    taureco.run(source, out, working_point="none")
+    taureco.run(source, out, working_point="none", truth=prefix != "ild")
     assert "TauID" in dump(out)
+    if prefix != "ild":
+        links = taureco.read(out, "TauMCLink").true.tolist()
+        found = [[link.getTo().id().index for link in event["TauMCLink"]] for event in events(out)]
+        assert found == links
     names = {"delphes": "ReconstructedParticles", "example": "ReconstructedParticleCollection"}
     assert_podio_agrees(out, names.get(prefix.partition("_")[0], "PandoraPFOs"))
 
 
+@needs_samples
+def test_a_real_old_file_keeps_its_tags_dndx_and_hits(out):
+    source = SAMPLES / "formats/delphes_winter2023.root"
+    taureco.run(source, out, chunk_size=37)
+    names = ("Jet#3", "ParticleIDs", "ParticleIDs_0", "EFlowTrack_2", "EFlowTrack#0", "TrackerHits")
+    tree = uproot.open(source)["events"]
+    stored = zip(*(tree[name].array().tolist() for name in names))
+    for event, (listed, ids, tags, dndx, links, hits) in zip(events(out), stored, strict=True):
+        jets = event["Jet"]
+        assert len(jets) == len(listed)
+        for jet, index in zip(jets, (link["Jet#3.index"] for link in listed)):
+            begin, end = (ids[index][f"ParticleIDs.parameters_{n}"] for n in ("begin", "end"))
+            assert event["ParticleIDs"][index].getParticle() == jet
+            assert list(event["ParticleIDs"][index].getParameters()) == tags[begin:end]
+        found = [(m.getTrack(), m.getDQdx().value) for m in event["EFlowTrack_dNdx"]]
+        assert found == list(zip(event["EFlowTrack"], (q["EFlowTrack_2.value"] for q in dndx)))
+        found = [hit.getPosition().z for t in event["EFlowTrack"] for hit in t.getTrackerHits()]
+        assert found == [hits[k["EFlowTrack#0.index"]]["TrackerHits.position.z"] for k in links]
+
+
+@pytest.mark.parametrize("generation", GENERATIONS)
+def test_converted_values_and_relations(generation, tmp_path, out):
+    taureco.run(old_file(tmp_path / "old.root", generation), out, truth=True, **BASELINE)
+    assert [len(event["Muon"]) for event in events(out)] == [0, 0, 1]
+    reading = events(out)
+    event = next(reading)
+    (jet,), pion, ids = event["Jet"], event["ReconstructedParticles"][0], event["ParticleIDs"]
+    assert (ids[0].getParticle(), list(ids[0].getParameters())) == (jet, JET_TAGS)
+    assert [used.getParticle() for used in event["ParticleIDs_used"]] == [pion]
+    hits = pion.getTracks(0).getTrackerHits()
+    assert [(hit.getCellID(), hit.getPosition().x) for hit in hits] == [(CELL, 12), (0, 2000)]
+    if generation != "spring2021":
+        measured = [(m.getDQdx().type, m.getDQdx().value) for m in event["EFlowTrack_dNdx"]]
+        assert measured == [(0, 1200), (1, 3)]
+    assert list(event["EFlowTrack_radiusOfInnermostHit"]) == [12]
+    assert jet.getDecayVertex().getParticles(0) == pion
+    assert event["ReconstructedParticles_startVertices"][0].getFrom().isPrimary()
+    assert event["MCRecoAssociations"][0].getTo() == event["SimHits"][0].getParticle()
+    assert event["TauMCLink"][0].getTo().getPDG() == -15
+    reader = podio.reading.get_reader(str(out))
+    assert reader.get("events")[0].get_parameter("weight") == [0.5, 2]
+    assert reader.get("runs")[0].get_parameter("detector") == "IDEA"
+    assert reader.get("metadata")[0].get_parameter("TrackerHits__CellIDEncoding") == ENCODING
+
+
+def test_joined_files_of_podio_1_1(tmp_path, out):
+    sources = [
+        current_file(tmp_path / f"{n}.root", frames={"runs": n}, metadata=[{"sumW": [float(n)]}])
+        for n in (5, 700)
+    ]
+    taureco.run(sources, out, truth=True, **BASELINE)
+    assert [event["TauMCLink"][0].getTo().getPDG() for event in events(out)] == [-15] * 4
+    reader = podio.reading.get_reader(str(out))
+    assert [run.get("RunHeader")[0].getRunNumber() for run in reader.get("runs")] == [5, 700]
+    assert reader.get("metadata")[0].get_parameter("sumW") == 705
+
+
+def test_the_committed_file_of_every_type():
+    """Member number m of object number i is 10 i + m."""
+    sizes = [{len(found) for found in event.values()} for event in events(EVERY_TYPE)]
+    assert sizes == [{1, 2}, {0}, {1}]
+    reading = events(EVERY_TYPE)
+    event = next(reading)
+    particle = event["ReconstructedParticle"][1]
+    assert (particle.getPDG(), particle.getMomentum().z, particle.getMass()) == (10, 14, 19)
+    assert event["Subset"][0] == event["ParticleID"][0].getParticle() == particle
+    assert particle.getTracks(1).getTrackStates(1).covMatrix[20] == 40
+    assert event["RecDqdx"][1].getDQdx().value == 11
+    assert event["TrackerHitPlane"][1].getV().b == 19
+    assert event["RecoMCParticleLink"][1].getTo().getMomentum().x == 22
+    assert list(event["EventHeader"][1].getWeights()) == [0, 10]
+    reader = podio.reading.get_reader(str(EVERY_TYPE))
+    assert reader.get("events")[0].get_parameter("text") == ["τ", "x" * 300]
+
+
+@needs_recent_podio
 @pytest.mark.parametrize(
     ("source", "options"),
     [
@@ -116,6 +219,7 @@ def test_the_frame_adapter_gives_the_same_file(source, options, tmp_path, out):
     assert_same_taus(taureco.read(tmp_path / "frames.root"), taureco.read(out))
 
 
+@needs_recent_podio
 def test_bare_collections_work_and_missing_tracks_are_an_error(example_taus):
     reader = podio.reading.get_reader(str(EXAMPLE))
     frame = reader.get("events")[0]
@@ -133,6 +237,7 @@ def test_bare_collections_work_and_missing_tracks_are_an_error(example_taus):
         TauFinder().find(given)
 
 
+@needs_recent_podio
 def test_the_podio_loop_example():
     count = ak.count(taureco.Reconstructor().reconstruct(EXAMPLE).score)
     assert python(REPOSITORY / "examples/podio_loop.py", EXAMPLE).count("mode") == count

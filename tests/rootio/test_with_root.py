@@ -5,7 +5,10 @@ import subprocess
 
 import awkward as ak
 import pytest
+import uproot
+from current_files import BASELINE, current_file
 from helpers import EXAMPLE, MIXED, REPOSITORY, RNTUPLE, ZH, Editable, assert_same_taus
+from old_files import old_file
 
 import taureco
 
@@ -44,6 +47,37 @@ def test_root_reads_every_branch_and_the_right_values(source, tmp_path, out):
     taus = taureco.read(out)
     expected = [ak.sum(taus.pz), ak.sum(taus.decay_mode), ak.sum(taus.particles)]
     assert list(map(float, sums)) == pytest.approx(expected, abs=1e-2)
+
+
+def test_root_notices_a_flipped_bit(tmp_path, out):
+    taureco.run(EXAMPLE, out, drop="*")
+    key = uproot.open(out)["events/Taus.momentum.z"].basket_key(0)
+    data = bytearray(out.read_bytes())
+    data[key.fSeekKey + (key.fKeylen + key.fNbytes) // 2] ^= 1
+    out.write_bytes(data)
+    (tmp_path / "read.C").write_text(READ_ALL)
+    with pytest.raises(AssertionError, match="checksum"):
+        root("root", "-l", "-b", "-q", f'{tmp_path}/read.C("{out}")')
+
+
+def test_root_reads_what_comes_from_later_and_from_old_inputs(tmp_path, out):
+    """Without dictionaries, it needs the descriptions of their classes."""
+    sources = [
+        current_file(tmp_path / "a.root"),
+        current_file(tmp_path / "b.root", frames={"runs": 5}),
+    ]
+    taureco.run(sources, out, **BASELINE)
+    show = f'TFile f("{out}"); cout << f.Get<TTree>("runs")->GetMaximum("RunHeader.runNumber") << endl;'
+    assert root("root", "-l", "-b", "-q", "-e", show).split() == ["5"]
+    sources = [old_file(tmp_path / f"{n}.root") for n in (5, 700)]
+    for path in sources:
+        add = (
+            f'TFile f("{path}", "UPDATE"); TParameter<float>("sumOfWeights", {path.stem}).Write();'
+        )
+        root("root", "-l", "-b", "-q", "-e", add)
+    taureco.run(sources, out, force=True, **BASELINE)
+    show = f'TFile f("{out}"); cout << f.Get<TParameter<float>>("sumOfWeights")->GetVal() << endl;'
+    assert root("root", "-l", "-b", "-q", "-e", show).split() == ["705"]
 
 
 def test_hadd_works_before_and_after(tmp_path, out, example_taus):

@@ -250,22 +250,19 @@ def collections():
     return {name: (kind, [first, [], last]) for name, (kind, first, last) in events.items()}
 
 
-def fill(tree, name, item, events, without):
-    if name in without:
-        return None
+def fill(tree, name, item, events):
     items = [value for event in events for value in event]
-    offsets = np.array([0, *accumulate(map(len, events))])
-    if not isinstance(item, Struct):
-        return tree.fill(name, item, Rows(offsets, {"": np.array(items)}))
-    columns = {}
-    for leaf in item.leaves():
+    columns = {"": np.array(items)}
+    for leaf in item.leaves() if items and isinstance(item, Struct) else ():
         length = leaf.member.length
         values = [value.get(leaf.path, [0] * length if length else 0) for value in items]
         columns[leaf.path] = [value[:length] for value in values] if length else values
-    tree.fill(name, item, Rows(offsets, columns if items else {}))
+    tree.fill(name, item, Rows(np.array([0, *accumulate(map(len, events))]), columns))
 
 
-def fill_collection(tree, name, kind, events, generation, ids, without):
+def stored_branches(name, kind, events, generation, ids):
+    """The name of each, what it is a vector of, and its entries."""
+
     def links(targets):
         return [
             {"index": t[1], "collectionID": ids[t[0]]} if t else {"index": -2, "collectionID": -2}
@@ -273,10 +270,12 @@ def fill_collection(tree, name, kind, events, generation, ids, without):
         ]
 
     if kind == "float":
-        return fill(tree, name, kind, events, without)
+        yield name, kind, events
+        return
     if kind == "subset" and not generation.is_before_0_5:
         branch = f"{name}#0" if generation.is_numbered else f"{name}_objIdx"
-        return fill(tree, branch, OBJECT_ID, list(map(links, events)), without)
+        yield branch, OBJECT_ID, list(map(links, events))
+        return
     if kind == "subset":
         kind, events = "reference", [[{"particle": t} for t in event] for event in events]
     stored = old_types(generation)[kind]
@@ -289,13 +288,13 @@ def fill_collection(tree, name, kind, events, generation, ids, without):
                 side += value.get(part, [])
                 value[f"{part}_end"] = len(side)
     sides |= {part: [[v.get(part) for v in event] for event in events] for part in stored.to_one}
-    fill(tree, name, stored.data, objects, without)
+    yield name, stored.data, objects
     for number, (part, item) in enumerate(stored.vectors.items()):
         branch = f"{name}_{number}" if generation.is_numbered else f"_{name}_{part}"
-        fill(tree, branch, item, sides[part], without)
+        yield branch, item, sides[part]
     for number, part in enumerate((*stored.to_many, *stored.to_one)):
         branch = f"{name}#{number}" if generation.is_numbered else f"_{name}_{part}"
-        fill(tree, branch, OBJECT_ID, list(map(links, sides[part])), without)
+        yield branch, OBJECT_ID, list(map(links, sides[part]))
 
 
 def add_entries(tree, branch, entries):
@@ -355,7 +354,9 @@ def old_file(path, generation="winter2023", content=None, without=()):
             return trees.setdefault(name, Tree(file, name))
 
         for name, (kind, events) in content.items():
-            fill_collection(tree("events"), name, kind, events, generation, ids, without)
+            for branch, item, entries in stored_branches(name, kind, events, generation, ids):
+                if branch not in without:
+                    fill(tree("events"), branch, item, entries)
         frames = (EVENT_PARAMETERS * len(events))[: len(events)]
         if generation.has_frames:
             fill_parameters(tree("events"), "PARAMETERS", frames)
