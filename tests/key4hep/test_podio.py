@@ -125,20 +125,20 @@ def test_outputs_of_every_generation_open(prefix, out):
 def test_a_real_old_file_keeps_its_tags_dndx_and_hits(out):
     source = SAMPLES / "formats/delphes_winter2023.root"
     taureco.run(source, out, chunk_size=37)
-    names = ("Jet#3", "ParticleIDs", "ParticleIDs_0", "EFlowTrack_2", "EFlowTrack#0", "TrackerHits")
     tree = uproot.open(source)["events"]
-    stored = zip(*(tree[name].array().tolist() for name in names))
-    for event, (listed, ids, tags, dndx, links, hits) in zip(events(out), stored, strict=True):
-        jets = event["Jet"]
-        assert len(jets) == len(listed)
-        for jet, index in zip(jets, (link["Jet#3.index"] for link in listed)):
-            begin, end = (ids[index][f"ParticleIDs.parameters_{n}"] for n in ("begin", "end"))
+    names = "Jet#3.index ParticleIDs.parameters_begin ParticleIDs.parameters_end ParticleIDs_0"
+    more = "EFlowTrack_2.value EFlowTrack#0.index TrackerHits.position.z"
+    stored = zip(*(tree[name].array().tolist() for name in (*names.split(), *more.split())))
+    for event, (listed, begin, end, tags, dndx, links, z) in zip(events(out), stored, strict=True):
+        for jet, index in zip(event["Jet"], listed, strict=True):
             assert event["ParticleIDs"][index].getParticle() == jet
-            assert list(event["ParticleIDs"][index].getParameters()) == tags[begin:end]
+            assert (
+                list(event["ParticleIDs"][index].getParameters()) == tags[begin[index] : end[index]]
+            )
         found = [(m.getTrack(), m.getDQdx().value) for m in event["EFlowTrack_dNdx"]]
-        assert found == list(zip(event["EFlowTrack"], (q["EFlowTrack_2.value"] for q in dndx)))
+        assert found == list(zip(event["EFlowTrack"], dndx))
         found = [hit.getPosition().z for t in event["EFlowTrack"] for hit in t.getTrackerHits()]
-        assert found == [hits[k["EFlowTrack#0.index"]]["TrackerHits.position.z"] for k in links]
+        assert found == [z[index] for index in links]
 
 
 @pytest.mark.parametrize("generation", GENERATIONS)

@@ -11,6 +11,7 @@ from taureco.edm4hep.source import stores
 from taureco.edm4hep.source.file import EventFile
 from taureco.edm4hep.write import frames_copy
 from taureco.rootio import stored
+from taureco.rootio.binary import string
 
 BRANCH = "Taus.momentum.x"
 
@@ -89,9 +90,8 @@ def test_verify_reads_what_no_run_needs(output, tmp_path):
 
 
 def test_verify_notices_a_changed_name_in_the_list_of_keys(output, tmp_path):
-    damaged = flipped(
-        output, tmp_path / "a.root", 8 * output.read_bytes().rindex(b"podio_metadata")
-    )
+    name = output.read_bytes().rindex(string("podio_metadata")) + 1
+    damaged = flipped(output, tmp_path / "damaged.root", 8 * name)
     with pytest.raises(taureco.TaurecoError, match="it is damaged"), EventFile(damaged) as opened:
         opened.verify()
 

@@ -67,7 +67,8 @@ def test_root_reads_what_comes_from_later_and_from_old_inputs(tmp_path, out):
         current_file(tmp_path / "b.root", frames={"runs": 5}),
     ]
     taureco.run(sources, out, **BASELINE)
-    show = f'TFile f("{out}"); cout << f.Get<TTree>("runs")->GetMaximum("RunHeader.runNumber") << endl;'
+    number = 'f.Get<TTree>("runs")->GetMaximum("RunHeader.runNumber")'
+    show = f'TFile f("{out}"); cout << {number} << endl;'
     assert root("root", "-l", "-b", "-q", "-e", show).split() == ["5"]
     sources = [old_file(tmp_path / f"{n}.root") for n in (5, 700)]
     for path in sources:

@@ -29,7 +29,7 @@ def ids_of(content):
 
 
 def contents(version):
-    """In each event a generated tau, its neutrino and pion, and that pion as it was reconstructed."""
+    """In each event a generated tau, its neutrino and pion, and the reconstructed pion."""
 
     def new(name, type_name, event, is_subset=False, **columns):
         collection = Collection.new(name, type_name, is_subset, version)
