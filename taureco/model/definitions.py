@@ -16,7 +16,7 @@ class ListInput(Frozen):
     jet_features: tuple[str, ...] = ()
     cap: int = Field(20, ge=1, le=256)
     unused_tracks: bool = False
-    beams: bool = False  # put the two beam particles first, with features of zero
+    beams: bool = False  # put the two beam particles first
 
 
 class Grid(Frozen):

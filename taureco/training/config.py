@@ -58,6 +58,8 @@ class LorentzNetConfig(Frozen):
     width: PositiveInt = 72
     layers: PositiveInt = 6
     step: Positive = 0.005
+    mean_push: bool = False  # clamp and average a four-vector's updates, instead of adding them up
+    node_attributes: bool = False  # every block sees the input features again
     dropout: Fraction = 0.2
 
 
@@ -65,6 +67,7 @@ class DeepTauConfig(Frozen):
     architecture: Literal["deeptau"]
     cell: Widths = (104, 88, 64)
     filters: PositiveInt = 64
+    normalise: Literal["cell", "grid"] = "cell"  # what each layer normalisation spans
     high_level: Widths = (100, 100, 100, 50)
     head: Widths = (100, 100, 100)
 
@@ -89,13 +92,16 @@ class Config(Frozen):
     score_prior: ScorePrior = Field(default_factory=ScorePrior)
     data: tuple[Source, ...] = ()
     validation_fraction: Fraction = 0.2  # of a lone Parquet file
-    selection: Literal["inclusive", "authors"] = "inclusive"
+    selection: Literal["inclusive", "authors", "authors-2023"] = "inclusive"
     lowest_pt: float = Field(0, ge=0)
     reweight: Literal["none", "theta-p", "theta-pt"] = "none"
+    reweight_every_task: bool = False  # otherwise the identity alone
+    background_weight: Positive = 1  # of jets that are no tau, on top of `reweight`
     cluster_dropout: Fraction = 0  # share of jets that train without calorimeter information
 
     focal_gamma: float = Field(0, ge=0)
-    huber_delta: Positive = 1  # a small one learns the core of the resolution far sooner
+    huber_delta: Positive = 1
+    huber_weight: Positive = 1  # beside the chord's; 1 / huber_delta keeps the slope of the tails
     task_weights: dict[Task, float] = Field(default_factory=dict)
     pcgrad: bool = False
     learning_rate: Positive = 1e-3
@@ -115,6 +121,8 @@ class Config(Frozen):
         network, inputs = self.network, self.input
         if unknown := unknown_definitions(inputs):
             raise ValueError(f"unknown features: {', '.join(unknown)}")
+        if self.reweight_every_task and not isinstance(network, ParTauConfig):
+            raise ValueError("reweight_every_task is for the architecture partau; leave it out")
         if isinstance(network, DeepTauConfig) != isinstance(inputs, GridInput):
             raise ValueError("deeptau reads grid inputs, and the other networks read lists")
         if isinstance(inputs, ListInput):

@@ -21,9 +21,9 @@ def focal(logits: Tensor, labels: Tensor, gamma: float) -> Tensor:
     return entropy * (-torch.expm1(-entropy)).clamp(min=1e-12) ** gamma if gamma else entropy
 
 
-def huber_and_chord(predicted: Tensor, true: Tensor, delta: float = 1) -> Tensor:
-    """Equation 8 of arXiv:2606.18460, where delta is 1."""
-    huber = functional.smooth_l1_loss(predicted, true, reduction="none", beta=delta)
+def huber_and_chord(predicted: Tensor, true: Tensor, delta: float = 1, weight: float = 1) -> Tensor:
+    """Equation 8 of arXiv:2606.18460, where `delta` and the Huber terms' `weight` are 1."""
+    huber = weight * functional.huber_loss(predicted, true, reduction="none", delta=delta)
     chord = ((predicted[:, 2:4] - true[:, 2:4]).square().sum(dim=1) + 1e-12).sqrt()
     return (chord + huber[:, 0] + huber[:, 1] + _MASS_WEIGHT * huber[:, 4]) / (3 + _MASS_WEIGHT)
 
@@ -53,9 +53,10 @@ def task_losses(
     if "identity" in outputs:
         knows_leptons = outputs["identity"].shape[1] > 2
         labels = targets["identity"] if knows_leptons else is_tau.long()
-        losses["identity"] = _mean(
-            focal(outputs["identity"], labels, config.focal_gamma), targets["weight"]
-        )
+        weight = targets["weight"] * torch.where(is_tau > 0, 1, config.background_weight)
+        losses["identity"] = _mean(focal(outputs["identity"], labels, config.focal_gamma), weight)
+    if config.reweight_every_task:  # equation 11 of arXiv:2606.18460
+        is_tau = is_tau * targets["weight"]
     if "decay_mode" in outputs:
         losses["decay_mode"] = _mean(focal(outputs["decay_mode"], mode, 0), is_tau)
     if "charge" in outputs:
@@ -69,7 +70,12 @@ def task_losses(
         )
     elif config.outputs.kinematics:
         losses["kinematics"] = _mean(
-            huber_and_chord(outputs["kinematics"], targets["kinematics"], config.huber_delta),
+            huber_and_chord(
+                outputs["kinematics"],
+                targets["kinematics"],
+                config.huber_delta,
+                config.huber_weight,
+            ),
             is_tau,
         )
     return losses

@@ -10,6 +10,7 @@ from taureco.core.events import Kind
 from taureco.datasets.dataset import Dataset, split_file
 from taureco.datasets.labelled import LabelledJets
 from taureco.errors import InputError, SettingsError
+from taureco.evaluation.selections import selected
 from taureco.reco import geometry
 from taureco.reco.baselines import count_kind
 from taureco.training.config import Config, Source
@@ -88,8 +89,7 @@ class Sources:
 
     def selected(self, labelled: LabelledJets) -> LabelledJets:
         """The jets that pass the cuts. Without cuts, lost taus stay."""
-        if self._config.selection == "authors":
-            labelled = labelled.in_authors_selection()
+        labelled = selected(labelled, self._config.selection)
         if self._config.lowest_pt:
             labelled = labelled.take(geometry.pt(labelled.jets.p4) > self._config.lowest_pt)
         return labelled

@@ -18,6 +18,10 @@ def _log(values: Array) -> Array:
     return np.log(np.maximum(values, 1e-6))
 
 
+def _delta_theta(q: Quantities) -> Array:
+    return geometry.theta(q.tokens.p4) - geometry.theta(q.jets.p4)[q.owner]
+
+
 def _is(kind: Kind) -> Feature:
     return lambda q: q.tokens.kind == kind.value
 
@@ -61,6 +65,11 @@ TOKEN_FEATURES: dict[str, Feature] = {
     "dz_significance@1": lambda q: np.arcsinh(_signed(q, 1) / q.impact_error[:, 1]),
     "dxy@1": lambda q: np.arcsinh(_signed(q, 0) / 0.05),
     "dxy_significance@1": lambda q: np.arcsinh(_signed(q, 0) / q.impact_error[:, 0]),
+    # The 2023 paper's. `token_lists` gives the last two their values for the beams.
+    "absolute_delta_theta@1": lambda q: np.abs(_delta_theta(q)),
+    "theta_phi_distance@1": lambda q: np.hypot(_delta_theta(q), q.delta_phi),
+    "is_beam@1": lambda q: np.zeros(len(q.owner)),
+    "charge_with_beams@1": lambda q: q.tokens.charge,
     # What the authors' checkpoints were trained on.
     "absolute_delta_eta@1": lambda q: np.abs(q.delta_eta),
     "absolute_delta_phi@1": lambda q: np.abs(q.delta_phi),

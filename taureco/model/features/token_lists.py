@@ -13,6 +13,7 @@ from taureco.reco.jet_frame import JetFrame
 from taureco.reco.jets import Jets, Role
 
 _BEAMS = np.array([[0, 0, 1, 2**0.5], [0, 0, -1, 2**0.5]], np.float32)
+_BEAM_FEATURES = {"is_beam@1": (1, 1), "charge_with_beams@1": (1, -1)}  # all others are zero
 
 
 @dataclass
@@ -61,7 +62,8 @@ def list_input(jets: Jets, frame: JetFrame, definition: ListInput) -> NetworkInp
     offsets = jets.offsets
     if definition.beams:
         before = offsets[:-1].repeat(2)
-        features = np.insert(features, before, 0, axis=0)
+        of_beams = np.transpose([_BEAM_FEATURES.get(name, (0, 0)) for name in definition.features])
+        features = np.insert(features, before, np.tile(of_beams, (len(jets), 1)), axis=0)
         vectors = np.insert(vectors, before, np.tile(_BEAMS, (len(jets), 1)), axis=0)
         offsets = offsets + 2 * np.arange(len(offsets))
     result = NetworkInput(offsets, {"features": features, "vectors": vectors})

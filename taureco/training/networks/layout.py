@@ -13,7 +13,7 @@ from torch import Tensor
 
 from taureco.core.ragged import Array, members, offsets_of, owners_of
 
-_HIDDEN = -1e4  # added to a logit; finite in half precision
+HIDDEN = -1e4  # added to a logit; finite in half precision
 _BUCKET_LENGTHS = (1, 2, 4, 7, 12, 18)
 
 
@@ -65,7 +65,7 @@ class Padded(Layout):
         self.owner = (
             torch.arange(jets, device=mask.device).unsqueeze(1).expand(jets, length).reshape(-1)
         )
-        self.key_biases = [((1 - self._mask) * _HIDDEN).unsqueeze(1)]
+        self.key_biases = [((1 - self._mask) * HIDDEN).unsqueeze(1)]
 
     def sum_pairs(self, values: Tensor) -> Tensor:
         return (self._mask.unsqueeze(1) @ self.pair_rectangles(values)[0]).reshape(
@@ -125,7 +125,7 @@ class Packed(Layout):
                 (pair_offsets[rows][:, :, None] + (places * masks[-1])[:, None]).ravel()
             )
         self.first, self.second, self.owner = tensor(first), tensor(second), tensor(owner)
-        self.key_biases = [tensor(~mask)[:, None, None] * _HIDDEN for mask in masks]
+        self.key_biases = [tensor(~mask)[:, None, None] * HIDDEN for mask in masks]
         self._shapes = [mask.shape for mask in masks]
         self._token_rows, self._pair_rows = map(
             tensor, map(np.concatenate, (token_rows, pair_rows))

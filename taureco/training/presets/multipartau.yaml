@@ -13,6 +13,7 @@ input:
     ]
 selection: authors
 reweight: theta-p
+reweight_every_task: true
 pcgrad: true
 clip_norm: 1
 learning_rate: 1.0e-3

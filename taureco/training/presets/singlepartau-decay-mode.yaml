@@ -2,5 +2,6 @@
 preset: multipartau
 network:
   tasks: [decay_mode]
+reweight_every_task: false
 pcgrad: false
 clip_norm: null
