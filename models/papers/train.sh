@@ -1,41 +1,79 @@
 #!/usr/bin/env bash
-# Trains and exports every system of the two papers on a budget of one core for about an hour.
+# Trains one system of the two papers on a CPU, and exports it as FOLDER/SYSTEM.onnx.
+# Needs: pip install ".[train,simulate]". Run the same command again to resume.
+# PERCENT=1 tries the recipe on a hundredth of the events and steps; give it a folder of its own.
 set -euo pipefail
-folder=${1:?usage: train.sh FOLDER CLD_TRAINING_FILE...}
-shift
-mkdir -p "$folder"
+usage="usage: train.sh FOLDER multipartau|singlepartau|particletransformer|lorentznet|deeptau [FILE...]"
+folder=${1:?$usage}
+system=${2:?$usage}
+shift 2
+epochs=20 # an interruption loses one at most
 
-if [ ! -d "$folder/jets" ]; then
-    taureco simulate tautau -n 250000 --reuse 5 --vary --vertex both --seed 101 -o "$folder/tautau.root"
-    taureco simulate qq -n 30000 --reuse 2 --vary --vertex both --seed 102 -o "$folder/qq.root"
-    taureco prepare "$folder"/{tautau,qq}.root "$@" -o "$folder/jets" --halo 0.75 --validation 0.03 --test 0
-fi
+scaled() { echo $(($1 * ${PERCENT:-100} / 100)); }
 
-fit() { # preset, thousands of jets in all, further options
-    taureco train "$folder/jets" -o "$folder/$1" --preset "$1" --threads 1 --epochs 4 \
-        --batch-size 256 --set epoch_jets=$(($2 * 250)) --set validation_jets=4000 \
-        --set lowest_pt=0 "${@:3}"
+simulate() { # name, process, events, further options
+    [ -f "$folder/$1.root" ] || taureco simulate "$2" -n "$(scaled "$3")" --vary --vertex both \
+        -o "$folder/$1.root" "${@:4}"
 }
-sharpen() { # with the paper's Huber delta of 1, the pT resolution takes far longer to improve
-    taureco train "$folder/jets" -o "$folder/$1-sharp" --init "$folder/$1/model.ckpt" --threads 1 \
-        --set epoch_jets=$(($2 * 250)) --set huber_delta=0.02 "${@:3}"
+
+prepare() { # name, further options and files
+    jets=$folder/$1
+    if [ ! -f "$jets/made-from.txt" ] || [ "$(cat "$jets/made-from.txt")" != "${*:2}" ]; then
+        taureco prepare "${@:2}" -o "$jets" --validation 0.05 --test 0 --force
+        echo "${*:2}" >"$jets/made-from.txt"
+    fi
 }
+
+jets_at_91_gev() { # full-simulation files to add
+    mkdir -p "$folder"
+    simulate tautau-91 tautau 600000 --reuse 3 --seed 101
+    simulate qq-91 qq 60000 --reuse 2 --seed 102
+    prepare jets-91 "$folder"/{tautau,qq}-91.root "$@"
+}
+
+jets_at_380_gev() { # full-simulation files to add
+    mkdir -p "$folder"
+    simulate zh-380 zh-tautau 80000 --energy 380 --reuse 2 --seed 103
+    simulate qq-380 qq 80000 --energy 380 --reuse 2 --seed 104
+    prepare jets-380 --halo 0.75 "$folder"/{zh,qq}-380.root "$@"
+}
+
+fit() { # preset, jets to show in all, further options
+    taureco train "$jets" -o "$folder/$1" --preset "$1" --threads 1 --device cpu --epochs $epochs \
+        --set epoch_jets=$(($(scaled "$2") / epochs)) --set validation_jets="$(scaled 10000)" "${@:3}"
+}
+
 finish() { taureco export "${@:2}" -o "$folder/$1.onnx" --name "$1" --force; }
-narrow=(--set 'network.embedding=[64, 128, 64]' --set 'network.pair_embedding=[16, 16]'
-    --set network.heads=4 --set network.dropout=0 --learning-rate 2e-3)
 
-for task in identity charge decay-mode; do fit singlepartau-$task 600 "${narrow[@]}"; done
-fit singlepartau-kinematics 4500 "${narrow[@]}"
-sharpen singlepartau-kinematics 1500 --learning-rate 1e-3
-finish singlepartau "$folder"/singlepartau-{identity,charge,decay-mode,kinematics-sharp}/model.ckpt
+# The 2026 paper's batches of 12,288 would leave too few steps. Its Huber delta of 1 is quadratic
+# over the whole core of the resolution, which then takes far longer to learn.
+short_2026=(--batch-size 256 --learning-rate 5e-4 --set network.dropout=0
+    --set huber_delta=0.02 --set huber_weight=50)
 
-fit particletransformer 400 "${narrow[@]}" --set network.layers=4
-fit lorentznet 200
-fit deeptau 48 --batch-size 64 --learning-rate 5e-4 --set precision=bf16-mixed
-fit multipartau 400 --learning-rate 5e-4 --set network.dropout=0 --set precision=bf16-mixed
-sharpen multipartau 900 --set pcgrad=false --set 'task_weights={kinematics: 10}'
-for system in particletransformer lorentznet deeptau; do
-    finish $system "$folder/$system/model.ckpt"
-done
-finish multipartau "$folder/multipartau-sharp/model.ckpt"
-finish multipartau-int8 "$folder/multipartau-sharp/model.ckpt" --int8
+case $system in
+multipartau)
+    jets_at_91_gev "$@"
+    fit multipartau 2000000 "${short_2026[@]}"
+    finish multipartau "$folder/multipartau/model.ckpt"
+    finish multipartau-int8 "$folder/multipartau/model.ckpt" --int8
+    ;;
+singlepartau)
+    jets_at_91_gev "$@"
+    for task in identity charge decay-mode; do fit singlepartau-$task 1000000 "${short_2026[@]}"; done
+    fit singlepartau-kinematics 2500000 "${short_2026[@]}"
+    finish singlepartau "$folder"/singlepartau-{identity,charge,decay-mode,kinematics}/model.ckpt
+    ;;
+particletransformer | lorentznet | deeptau)
+    jets_at_380_gev "$@"
+    case $system in
+    particletransformer) fit "$system" 600000 --batch-size 128 ;;
+    lorentznet) fit "$system" 1000000 ;;
+    deeptau) fit "$system" 600000 --batch-size 64 --learning-rate 5e-4 ;;
+    esac
+    finish "$system" "$folder/$system/model.ckpt"
+    ;;
+*)
+    echo "$usage" >&2
+    exit 2
+    ;;
+esac
