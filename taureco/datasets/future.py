@@ -6,6 +6,7 @@ import awkward as ak
 import numpy as np
 import vector
 
+from taureco.core.arrow import from_arrow
 from taureco.core.decay_modes import NO_MODE
 from taureco.core.ragged import Array, offsets_of, owners_of
 from taureco.datasets.labelled import LabelledJets
@@ -40,7 +41,7 @@ def _p4(records: Any) -> Array:
 
 def from_table(table: Any, first_row: int) -> LabelledJets:
     """The files have no event numbers, so each jet counts as an event."""
-    rows = ak.from_arrow(table.select(COLUMNS))
+    rows = from_arrow(table.select(COLUMNS))
     owner = owners_of(offsets_of(ak.to_numpy(ak.num(rows["reco_cand_pdgs"]))))
 
     def flat(name: str) -> Array:

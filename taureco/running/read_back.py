@@ -93,6 +93,8 @@ def _as_array(chunk: Chunk, name: str, names: OutputNames, facts: Facts) -> ak.A
 def read_parquet(path: str, name: str, counter: EntryCounter) -> ak.Array:
     """Only the row groups that hold the wanted entries are read."""
     with open_parquet(path) as file:
+        from taureco.core.arrow import from_arrow  # pyarrow is optional
+
         if name not in (present := tau_names(parquet_facts(file))):
             raise InputError(f"{path}: {_lacks(name, present)}")
         sizes = [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
@@ -101,7 +103,7 @@ def read_parquet(path: str, name: str, counter: EntryCounter) -> ak.Array:
         table = file.read_row_groups(range(first, edges.searchsorted(stop)), use_threads=False)
         if table.column_names != ["taus"]:
             raise InputError(f"{path}: does not hold the one column 'taus'; produce it again")
-        taus = ak.from_arrow(table)["taus"][start - edges[first] : stop - edges[first]]
+        taus = from_arrow(table)["taus"][start - edges[first] : stop - edges[first]]
     return ak.Array(_as_vectors(taus.layout), behavior=behavior)
 
 
