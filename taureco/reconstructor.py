@@ -10,6 +10,7 @@ import uproot
 from taureco.core.advice import advising, keyword_spellings
 from taureco.core.events import Events
 from taureco.core.parallel import ordered_map
+from taureco.core.vectors import joined
 from taureco.core.working_points import DEFAULT_WORKING_POINT
 from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.events.collection_names import AUTOMATIC
@@ -133,7 +134,7 @@ class Reconstructor:
                 total.add(summary)
         if total.is_suspicious:
             warnings.warn("; ".join(total.notes()), TaurecoWarning, 2)
-        return arrays[0] if len(arrays) == 1 else ak.concatenate(arrays)
+        return joined(arrays)
 
     def _results(
         self, events: EventsLike | Events, entries: EntriesLike

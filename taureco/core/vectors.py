@@ -1,5 +1,8 @@
 """What makes the arrays that taureco returns act as `vector`'s momenta."""
 
+from collections.abc import Sequence
+
+import awkward as ak
 import vector.backends.awkward
 
 
@@ -14,3 +17,8 @@ class _PickledByName(dict[object, object]):
 
 
 behavior = _PickledByName(vector.backends.awkward.behavior)
+
+
+def joined(arrays: Sequence[ak.Array]) -> ak.Array:
+    """Left to itself, awkward 2.6 would copy the behaviours into a plain dict."""
+    return arrays[0] if len(arrays) == 1 else ak.concatenate(arrays, behavior=behavior)

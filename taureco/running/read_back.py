@@ -4,7 +4,7 @@ import awkward as ak
 import numpy as np
 
 from taureco.core.advice import advising, keyword_spellings
-from taureco.core.vectors import behavior
+from taureco.core.vectors import behavior, joined
 from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.source.file import EventFile
 from taureco.edm4hep.taus.arrays import tau_array
@@ -57,7 +57,7 @@ def read(path: Paths, name: str = "Taus", *, entries: EntriesLike = None) -> ak.
             arrays.append((read_parquet if is_parquet(found) else _read_root)(found, name, counter))
             if arrays[-1].fields != arrays[0].fields:
                 raise InputError(f"{found}: has other fields than the first file; read it alone")
-    return arrays[0] if len(arrays) == 1 else ak.concatenate(arrays)
+    return joined(arrays)
 
 
 def _lacks(name: str, present: list[str]) -> str:

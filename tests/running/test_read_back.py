@@ -95,7 +95,8 @@ def test_arrays_stay_vectors_in_a_process_that_unpickles_them(written, parquet, 
     arrays = [
         taus,
         pairs[:, 0] + pairs[:, 1],
-        ak.concatenate([taus, taureco.read(parquet, "MyTaus")]).jet,
+        taureco.read(parquet, "MyTaus").jet,
+        taureco.Reconstructor("baseline").reconstruct([EXAMPLE, MIXED]),
         taureco.read(written, "MyTauRest"),
     ]
     (tmp_path / "arrays").write_bytes(pickle.dumps(arrays))
