@@ -91,8 +91,8 @@ def panels(count: int, columns: int = 2) -> tuple[Figure, list[Axes]]:
 
 
 def legend(figure: Figure, entries: Sequence[tuple[Artist, str]]) -> None:
-    """Below the panels. Labels are passed in, or those that start with an underscore would hide."""
-    handles, labels = [handle for handle, _ in entries], [label for _, label in entries]
+    """Below the panels. Without the space, a label that starts with an underscore could hide."""
+    handles, labels = [handle for handle, _ in entries], [f" {label}" for _, label in entries]
     columns = round(figure.get_figwidth() / _LEGEND_COLUMN_INCHES)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
     figure.set_figheight(figure.get_figheight() + LINE_INCHES * -(-len(entries) // columns))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import hist
-import mplhep
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
@@ -121,9 +120,9 @@ def predicted_against_true(model: Series) -> Figure:
         span = 1.1 * min(true.min(), 0), 1.1 * max(true.max(), 1)
         counts = hist.Hist.new.Reg(50, *span).Reg(50, *span).Double().fill(true, found)
         scale = LogNorm(1, max(counts.values().max(), 10))
-        drawn = mplhep.hist2dplot(counts, ax=axes, norm=scale, cbar=False, flow="none")
-        drawn.pcolormesh.set_rasterized(True)
-        figure.colorbar(drawn.pcolormesh, label="Taus")
+        values, *edges = counts.to_numpy()
+        mesh = axes.pcolormesh(*edges, values.T, norm=scale, rasterized=True)
+        figure.colorbar(mesh, label="Taus")
         axes.set(xlabel=f"True {label}", ylabel=f"Predicted {label}", title=model.name)
     return figure
 
