@@ -41,7 +41,7 @@ class RootFile:
         self._names = ("TFile", name, "")
         self._date = _datime()
         self._uuid = i16(_UUID_VERSION) + uuid.uuid4().bytes
-        self._listed_keys: list[bytes] = []
+        self._listed_keys: dict[str, bytes] = {}
         self._streamers = StoredObject("TList", "StreamerInfo", "", 0, _EMPTY_LIST)
         self._inherited_classes: set[str] = set()
         self.infos: dict[str, bytes] = {}  # streamer infos, by class name
@@ -77,12 +77,18 @@ class RootFile:
         return written
 
     def add_object(self, stored: StoredObject) -> None:
-        """Positions inside a payload count its key, so the key keeps its length where it can."""
+        """Positions inside a payload count its key, so the key keeps its length where it can.
+
+        It cannot beyond 2 GB, so add early what holds any. It replaces an object of its name.
+        """
         names = (stored.class_name, stored.name, stored.title)
         is_wide = stored.key_length == key_length(*names) or self.end > SMALL_FILE_LIMIT
         payload = stored.payload
         written = self.record(names, len(payload), compressed(payload), is_wide=is_wide)
-        self._listed_keys.append(written.key)
+        self._listed_keys[stored.name] = written.key
+
+    def remove_object(self, name: str) -> None:
+        self._listed_keys.pop(name, None)
 
     def describe(self, described: str | Struct) -> None:
         self.infos |= streamer_infos(described)
@@ -100,7 +106,7 @@ class RootFile:
 
     def close(self) -> None:
         streamers = self._write_streamers()
-        listing = i32(len(self._listed_keys)) + b"".join(self._listed_keys)
+        listing = i32(len(self._listed_keys)) + b"".join(self._listed_keys.values())
         keys = self.record(self._names, len(listing), listing)
         is_large = self.end + key_length(*self._names) + len(_gap(0, True)) > SMALL_FILE_LIMIT
         gap = _gap(self.end + key_length(*self._names) + len(_gap(0, is_large)), is_large)

@@ -55,9 +55,10 @@ class PodioSink:
         owners = set(filter(None, parents(file, inputs.particles)))
         (start, first_stop), (_, stop) = ranges[0], ranges[-1]
         runs = self._copy.begin(file, start, stop, self._needed_for_rest(owners))
-        has_rest = self._names.rest not in self._keeping.drop and (
-            owners <= self._copy.events.collections.keys()
-        )
+        carried = self._copy.events
+        if taken := {*carried.collections, *carried.loose_branches}.intersection(self._names.all):
+            raise InputError(f"already has a branch {min(taken)}; choose another --name")
+        has_rest = self._names.rest not in self._keeping.drop and owners <= {*carried.collections}
         schema = file.catalog[inputs.particles].schema
         if self._is_first:
             self._is_first, self._has_rest, self._output.schema = False, has_rest, schema

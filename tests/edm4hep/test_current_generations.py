@@ -1,5 +1,6 @@
 """An output is for the podio that wrote its input, and holds all that the input did."""
 
+import numpy as np
 import pytest
 import uproot
 from current_files import BASELINE, current_file
@@ -66,3 +67,25 @@ def test_frames_are_carried_without_podio_metadata(tmp_path, out):
     with EventFile(out) as file:
         assert list(file.metadata.categories["runs"]) == ["RunHeader"]
         assert file.metadata_parameters()["Int"]["a"] == [1]
+
+
+def test_the_taus_take_no_branch_of_the_input(tmp_path, out):
+    with pytest.raises(taureco.TaurecoError, match="already has a branch TauID; choose another"):
+        taureco.run(current_file(tmp_path / "a.root", column="TauID"), out, **BASELINE)
+    left_behind = current_file(tmp_path / "b.root", column="_TauID_parameters")
+    assert taureco.run(left_behind, out, **BASELINE).not_carried == ["_TauID_parameters"]
+    assert taureco.read(out).px.tolist() == [[20], [20]]
+
+
+def test_beyond_2_gb_positions_are_wide_and_objects_keep_their_keys(tmp_path, out, monkeypatch):
+    """Positions inside an object count the length of its key."""
+    source = current_file(tmp_path / "in.root")
+    with uproot.update(source) as file:
+        file["cuts"] = np.histogram([1, 2, 2], 2)
+    monkeypatch.setattr("taureco.rootio.file.SMALL_FILE_LIMIT", 5000)
+    taureco.run(source, out, **BASELINE)
+    old, new = uproot.open(source), uproot.open(out)
+    assert (new.file.is_64bit, new.file.fUnits, new.file.fEND) == (True, 8, out.stat().st_size)
+    assert new.key("cuts").fKeylen == old.key("cuts").fKeylen
+    assert new["cuts"].values().tolist() == [1, 2]
+    assert taureco.read(out).px.tolist() == [[20], [20]]

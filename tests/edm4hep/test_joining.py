@@ -205,6 +205,7 @@ def test_a_count_is_not_kept_for_a_part_of_a_file(join, out):
     assert summary.not_carried == ["the metadata parameter sumOfWeights", "the object nEvents"]
     assert parameters(out)["sqrtS"] == [91]
     assert "sumOfWeights" not in parameters(out)
+    assert "nEvents" not in uproot.open(out)
     assert join(*files, entries="2:", force=True).not_carried == []
     assert parameters(out)["sumOfWeights"] == [700]
 

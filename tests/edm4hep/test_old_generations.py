@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import uproot
-from old_files import CELL, ENCODING, GENERATIONS, JET_TAGS, collections, old_file
+from old_files import CELL, ENCODING, GENERATIONS, JET_TAGS, collections, fill_parameters, old_file
 
 import taureco
 from taureco.edm4hep import schema
@@ -176,6 +176,16 @@ def test_what_has_no_place_is_named_if_it_holds_anything(tmp_path, out):
     content["TrackerHits"][1][2][0]["rawHits"] = [{"index": 1}]
     converted = Converted(old_file(tmp_path / "old.root", content=content), out)
     assert converted.summary.not_carried == ["EFlowPhoton.particleIDs", "TrackerHits.rawHits"]
+
+
+def test_event_parameters_beside_a_skimmed_tree_are_not_guessed_at(tmp_path, out, monkeypatch):
+    def with_a_further_event(tree, name, frames):
+        fill_parameters(tree, name, [{"seed": [1]}, *frames])
+
+    monkeypatch.setattr("old_files.fill_parameters", with_a_further_event)
+    converted = Converted(old_file(tmp_path / "old.root", "before frames"), out)
+    assert converted.summary.not_carried == ["the object evt_metadata"]
+    assert converted.parameters("events") == [{}] * 3
 
 
 def test_slimming_one_side_branch_does_not_shift_the_others(tmp_path, out):

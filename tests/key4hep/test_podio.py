@@ -102,7 +102,8 @@ def assert_podio_agrees(path, particles):
 def test_values_relations_and_carried_collections(source, particles, out):
     taureco.run(source, out, chunk_size=5, truth=True)
     assert_podio_agrees(out, particles)
-    before, after = (set(dump(path, "-e", "6").split("\n\n")[3:]) for path in (source, out))
+    original = EXAMPLE if source == RNTUPLE else source  # not every podio is built for RNTuple
+    before, after = (set(dump(path, "-e", "6").split("\n\n")[3:]) for path in (original, out))
     assert len(before) > 9
     assert len(before - after) <= 1  # the block with the title of the event
 

@@ -39,6 +39,11 @@ def root(*words):
     return done.stdout
 
 
+def printed(path, expression, mode="READ"):
+    line = f'TFile f("{path}", "{mode}"); cout << {expression} << endl; f.Close();'
+    return root("root", "-l", "-b", "-q", "-e", line).strip()
+
+
 @pytest.mark.parametrize("source", [MIXED, ZH, RNTUPLE, None])
 def test_root_reads_every_branch_and_the_right_values(source, tmp_path, out):
     taureco.run(source or Editable().write(tmp_path / "in.root"), out, chunk_size=7, truth=True)
@@ -67,18 +72,12 @@ def test_root_reads_what_comes_from_later_and_from_old_inputs(tmp_path, out):
         current_file(tmp_path / "b.root", frames={"runs": 5}),
     ]
     taureco.run(sources, out, **BASELINE)
-    number = 'f.Get<TTree>("runs")->GetMaximum("RunHeader.runNumber")'
-    show = f'TFile f("{out}"); cout << {number} << endl;'
-    assert root("root", "-l", "-b", "-q", "-e", show).split() == ["5"]
+    assert printed(out, 'f.Get<TTree>("runs")->GetMaximum("RunHeader.runNumber")') == "5"
     sources = [old_file(tmp_path / f"{n}.root") for n in (5, 700)]
     for path in sources:
-        add = (
-            f'TFile f("{path}", "UPDATE"); TParameter<float>("sumOfWeights", {path.stem}).Write();'
-        )
-        root("root", "-l", "-b", "-q", "-e", add)
+        printed(path, f'TParameter<float>("sumOfWeights", {path.stem}).Write()', "UPDATE")
     taureco.run(sources, out, force=True, **BASELINE)
-    show = f'TFile f("{out}"); cout << f.Get<TParameter<float>>("sumOfWeights")->GetVal() << endl;'
-    assert root("root", "-l", "-b", "-q", "-e", show).split() == ["705"]
+    assert printed(out, 'f.Get<TParameter<float>>("sumOfWeights")->GetVal()') == "705"
 
 
 def test_hadd_works_before_and_after(tmp_path, out, example_taus):
@@ -91,7 +90,7 @@ def test_hadd_works_before_and_after(tmp_path, out, example_taus):
 def test_the_friend_tree_example(out):
     taureco.run(EXAMPLE, out, drop="*")
     taus = taureco.read(out)
-    printed = root(
+    lines = root(
         "root", "-l", "-b", "-q", f'{REPOSITORY}/examples/friend_tree.C("{EXAMPLE}", "{out}")'
     )
-    assert f"{ak.sum(ak.num(taus) == 2)} events with two taus" in printed
+    assert f"{ak.sum(ak.num(taus) == 2)} events with two taus" in lines

@@ -22,7 +22,7 @@ from taureco.edm4hep.metadata import (
 )
 from taureco.edm4hep.source.frames import Frames, holds_frames
 from taureco.edm4hep.source.generations import has_old_layout
-from taureco.edm4hep.source.old_parameters import legacy_frames, legacy_tree
+from taureco.edm4hep.source.old_parameters import LEGACY_BRANCHES, legacy_frames, legacy_trees
 from taureco.edm4hep.source.stores import FileStore, open_store
 from taureco.errors import InputError, require
 from taureco.rootio.damage import UnreadableError, fetching
@@ -55,9 +55,13 @@ class EventFile:
             self.metadata = FileMetadata()
             if PODIO_METADATA in self.classes:
                 self.metadata = read_metadata(open_store(self.directory[PODIO_METADATA]))
-            self.is_legacy = not (self.is_current or PODIO_METADATA in self.classes)
-            self._legacy_ids = self._read_legacy_ids() if self.is_legacy else None
+            self.legacy_trees = {} if self.is_current else legacy_trees(self.directory, self.size)
+            self._legacy_ids = None
+            if table := self.legacy_trees.get("metadata"):
+                self._legacy_ids = read_id_table(table, LEGACY_BRANCHES["metadata"])
             self.events = self._frames("events", self.store)
+            if beside := self.legacy_trees.get("evt_metadata"):
+                self.events.old_parameters = beside.branches[LEGACY_BRANCHES["evt_metadata"]]
             self.columns, self.catalog = self.events.columns, self.events.catalog
             on_failure.pop_all()
 
@@ -106,7 +110,7 @@ class EventFile:
 
     def legacy_frames(self) -> dict[str, list[Parameters]]:
         """By category, what a file from before podio's frames holds besides its events."""
-        return legacy_frames(self.directory, self._legacy_ids or {}) if self.is_legacy else {}
+        return legacy_frames(self.legacy_trees, self._legacy_ids or {})
 
     @property
     def fingerprint(self) -> str:
@@ -114,11 +118,13 @@ class EventFile:
         return f"{self.directory.uuid}:{self.directory.end}"
 
     def chunk(self, start: int, stop: int) -> Chunk:
+        events = self.events.chunk(start, stop)
+
         def read(collection: str, part: str, members: Sequence[str]) -> Rows:
             with self.reading():
-                return self.columns.read(collection, part, members, start, stop)
+                return events.read(collection, part, members)
 
-        return Chunk(stop - start, self.catalog, read)
+        return Chunk(events.size, self.catalog, read)
 
     def ranges(
         self, particles: str, start: int, stop: int, size: int | None = None
@@ -168,16 +174,7 @@ class EventFile:
         if kind not in (TREE, NTUPLE):
             raise InputError("has no 'events' tree; give an EDM4hep file that was closed properly")
 
-    def _read_legacy_ids(self) -> dict[int, str] | None:
-        store = legacy_tree(self.directory, "metadata", "CollectionIDs")
-        return read_id_table(store, "CollectionIDs") if store else None
-
     def _frames(self, name: str, store: FileStore) -> Frames:
         listed = self.metadata.categories.get(name)
         ids = self._legacy_ids if listed is None else {c.id: c.name for c in listed.values()}
-        frames = Frames(store, self.is_current, listed, ids)
-        if self.is_legacy and name == "events":
-            beside = legacy_tree(self.directory, "evt_metadata", "evtMD")
-            if beside and beside.size == store.size:
-                frames.old_parameters = beside.branches["evtMD"]
-        return frames
+        return Frames(store, self.is_current, listed, ids)

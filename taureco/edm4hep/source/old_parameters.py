@@ -9,8 +9,13 @@ from taureco.rootio.classes import vector_of
 from taureco.rootio.stored import TREE, StoredBranch, StoredFile
 from taureco.rootio.values import decode_all, decode_maps
 
-# Before podio had frames, these trees held what is not a collection.
-LEGACY_TREES = ("metadata", "evt_metadata", "run_metadata", "col_metadata")
+# Before podio had frames, these trees and branches held what is not a collection.
+LEGACY_BRANCHES = {
+    "metadata": "CollectionIDs",
+    "evt_metadata": "evtMD",
+    "run_metadata": "runMD",
+    "col_metadata": "colMD",
+}
 _MAPS = {kind: f"_{kind.lower()}Map" for kind in PARAMETER_TYPES}
 _NEW_NAMES = {"CellIDEncodingString": "CellIDEncoding"}
 _JOB_OPTIONS = "gaudiConfigOptions"
@@ -35,39 +40,49 @@ def read_old_parameters(branch: StoredBranch, start: int, stop: int) -> list[Par
     return frames
 
 
-def legacy_frames(file: StoredFile, id_table: dict[int, str]) -> dict[str, list[Parameters]]:
+def legacy_trees(file: StoredFile, events: int) -> dict[str, TreeStore]:
+    """Those that the file has. The events' parameters are of no use once events were removed."""
+    found = {
+        name: TreeStore(file.tree(name))
+        for name in LEGACY_BRANCHES
+        if file.classes.get(name) == TREE
+    }
+    return {
+        name: store
+        for name, store in found.items()
+        if LEGACY_BRANCHES[name] in store.types and (name != "evt_metadata" or store.size == events)
+    }
+
+
+def legacy_frames(
+    trees: dict[str, TreeStore], id_table: dict[int, str]
+) -> dict[str, list[Parameters]]:
     """The contents of the trees of runs, collections and job options, by today's category."""
     frames: dict[str, list[Parameters]] = defaultdict(list)
-    for entry in _numbered_parameters(file, "run_metadata", "runMD"):
+    for entry in _numbered_parameters(trees, "run_metadata"):
         for number, parameters in entry.items():
             parameters["Int"].setdefault("runNumber", [number])
             frames["runs"].append(parameters)
-    for entry in _numbered_parameters(file, "col_metadata", "colMD"):
+    for entry in _numbered_parameters(trees, "col_metadata"):
         frame = no_parameters()
         for number, parameters in entry.items():
             prefix = f"{id_table.get(number, number)}__"
             for kind, values in parameters.items():
                 frame[kind] |= {prefix + _NEW_NAMES.get(k, k): v for k, v in values.items()}
         frames["metadata"].append(frame)
-    if store := legacy_tree(file, "metadata", _JOB_OPTIONS):
+    if (store := trees.get("metadata")) and _JOB_OPTIONS in store.types:
         for options in store.lists(_JOB_OPTIONS):
             frame = no_parameters() | {"String": {_JOB_OPTIONS: options}}
             frames["configuration_metadata"].append(frame)
     return dict(frames)
 
 
-def legacy_tree(file: StoredFile, name: str, branch: str) -> TreeStore | None:
-    """That tree, if the file has it with that branch."""
-    store = TreeStore(file.tree(name)) if file.classes.get(name) == TREE else None
-    return store if store and branch in store.types else None
-
-
-def _numbered_parameters(file: StoredFile, tree: str, branch: str) -> list[dict[int, Parameters]]:
+def _numbered_parameters(trees: dict[str, TreeStore], name: str) -> list[dict[int, Parameters]]:
     """The entries of a `map<int, GenericParameters>`."""
-    store = legacy_tree(file, tree, branch)
-    if store is None:
+    if name not in trees:
         return []
-    children = store.children(branch)
+    store = trees[name]
+    children = store.children(LEGACY_BRANCHES[name])
     entries = [
         {number: no_parameters() for number in decode_all("int", data)}
         for data in entry_list(children["first"], 0, store.size)

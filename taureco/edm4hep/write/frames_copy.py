@@ -35,7 +35,11 @@ class FramesCopy:
         unowned = [
             b for b in frames.branches[None] if b not in (OLD_PARAMETERS, *PARAMETER_BRANCHES)
         ]
-        self.loose_branches = [b for b in unowned if frames.is_current and _is_plain(types[b])]
+        self.loose_branches = [
+            b
+            for b in unowned
+            if frames.is_current and _is_plain(types[b]) and not frames.columns.is_side_branch(b)
+        ]
         self.impossible = [
             *(name for name in frames.catalog if name not in self.collections),
             *(branch for branch in unowned if branch not in self.loose_branches),

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from taureco.edm4hep.metadata import PODIO_METADATA, FileMetadata, Parameters, write_parameters
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.source.old_parameters import LEGACY_TREES
 from taureco.edm4hep.write.file_facts import JoinedObjects, JoinedParameters, described_collection
 from taureco.edm4hep.write.frames_copy import FramesCopy
 from taureco.edm4hep.write.joining import Layout, refusal
@@ -27,6 +26,7 @@ class InputCopy:
         self._format: str | None = None
         self._layouts: dict[str, Layout] = {}
         self._metadata_contents: dict[str, list[Value]] | None = None
+        self._written_objects: set[StoredObject] = set()
         self.not_carried: list[str] = []
 
     def begin(
@@ -58,8 +58,7 @@ class InputCopy:
 
     def finish(self) -> None:
         self._output.frames = self._parameters.frames()
-        for stored in self._objects.objects():
-            self._output.file.add_object(stored)
+        self._write_objects()
         for joined in (self._parameters, self._objects):
             self._report(
                 f"the {joined.what} {name}"
@@ -122,7 +121,7 @@ class InputCopy:
             elif class_name not in _CONTAINERS:
                 objects.append(file.directory.object(name))
                 self._output.file.adopt_streamers(file.directory, [class_name])
-            elif not (file.is_legacy and name in LEGACY_TREES):
+            elif name not in file.legacy_trees:
                 self._report([f"the object {name}"])
         legacy = {
             name: frames for name, frames in file.legacy_frames().items() if name not in dropped
@@ -133,6 +132,16 @@ class InputCopy:
             self._output.register(name, [])
             write_parameters(self._output.tree(name), parameters)
         self._objects.add(objects, is_whole)
+        if not self._written_objects:  # while the file is small; sums are written again at the end
+            self._write_objects()
+
+    def _write_objects(self) -> None:
+        for name in self._objects.left_out:
+            self._output.file.remove_object(name)
+        for stored in self._objects.objects():
+            if stored not in self._written_objects:
+                self._output.file.add_object(stored)
+                self._written_objects.add(stored)
 
     def _carry_frames(self, copy: FramesCopy) -> None:
         def report(names: Iterable[str]) -> None:
