@@ -66,7 +66,7 @@ singlepartau)
 particletransformer | lorentznet | deeptau)
     jets_at_380_gev "$@"
     case $system in
-    particletransformer) fit "$system" 600000 --batch-size 128 ;;
+    particletransformer) fit "$system" 800000 --batch-size 128 ;;
     lorentznet) fit "$system" 1000000 ;;
     deeptau) fit "$system" 600000 --batch-size 64 --learning-rate 5e-4 ;;
     esac
