@@ -237,7 +237,9 @@ class Benchmarks:
             labelled = self.jets(load_model("default").spec.jets, "CLD tau pairs", "CLD quarks")
             rows = np.random.default_rng(0).permutation(len(labelled))[:size]
             labelled = labelled.take(rows)
-            batch, network = Batches(config, None).batch(labelled), Network(config)
+            batches, network = Batches(config, None), Network(config)
+            order = batches.in_packed_order(labelled, np.arange(len(labelled)))
+            batch = batches.batch(labelled.take(order))
             inputs = network_input(labelled.jets, JetFrame.of(labelled.jets), config.input)
             order = np.diff(inputs.offsets).argsort(kind="stable")
             padded = {n: torch.from_numpy(v) for n, v in inputs.padded(order, 20).items()}

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import awkward as ak
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from taureco._version import __version__
 from taureco.core.events import Events
 from taureco.core.parallel import default_threads
+from taureco.core.working_points import NO_CUT, WORKING_POINTS
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk, Collection
 from taureco.edm4hep.content import Content, memory_chunk
@@ -18,12 +20,13 @@ from taureco.edm4hep.events.gather import gather
 from taureco.edm4hep.metadata import Parameters
 from taureco.edm4hep.taus.arrays import tau_array
 from taureco.edm4hep.taus.collections import OutputNames, tau_collections
-from taureco.errors import ModelError
+from taureco.errors import ModelError, SettingsError
 from taureco.model.domain_flags import Flag, domain_flags
 from taureco.model.loading import load_model
+from taureco.model.spec import Spec
 from taureco.reco.candidates import build_jets
 from taureco.reco.jet_frame import JetFrame
-from taureco.reco.taus import parameter_names, select_taus
+from taureco.reco.taus import Taus, select_taus
 from taureco.settings import Settings
 from taureco.summary import Summary
 
@@ -41,9 +44,8 @@ class Pipeline:
         self.threads = settings.threads or default_threads()
         spec = self.model.spec
         self._definition = settings.jet_definition(spec.jets)
-        self._thresholds = {
-            str(name): point.threshold for name, point in spec.working_points.items()
-        }
+        self.model.ignores_lifetime = settings.ignore_lifetime
+        self._thresholds = _thresholds(spec, settings)
         self._inputs = settings.inputs.for_jets(spec.jets)
 
     def inputs(self, catalog: Catalog) -> CollectionNames:
@@ -55,10 +57,16 @@ class Pipeline:
 
     def process_events(self, events: Events, stamp: int = 0) -> Processed:
         """`stamp` is the schema version of the input's particles."""
+        taus, summary = self._find(events)
+        return tau_collections(events, taus, self.names, stamp), summary
+
+    def _find(self, events: Events) -> tuple[Taus, Summary]:
         jets = build_jets(events, self._definition)
         frame = JetFrame.of(jets)
         predictions = self.model.predict(jets, frame)
         flags = domain_flags(jets, frame, self.model.spec.domain)
+        if self.settings.ignore_lifetime:
+            flags &= ~Flag.DISPLACED.value
         is_sound = predictions.is_finite()
         if not is_sound.all():
             events.oddities["jets on which the model gave no finite result (left out)"] = int(
@@ -68,8 +76,6 @@ class Pipeline:
         taus = select_taus(
             events, jets, predictions, flags, self._thresholds, self.settings.working_point
         )
-        contents = tau_collections(events, taus, self.names, stamp)
-
         summary = Summary(
             events=events.size,
             jets=len(jets),
@@ -82,26 +88,29 @@ class Pipeline:
             summary.outside_domain = +Counter(
                 {flag: int(np.count_nonzero(flags & flag.value)) for flag in Flag}
             )
-        return contents, summary
+        return taus, summary
 
     def as_array(self, events: int, contents: list[Content]) -> ak.Array:
-        return tau_array(
-            memory_chunk(events, contents), self.names, parameter_names(self.names.with_truth)
-        )
+        return tau_array(memory_chunk(events, contents), self.names, self._parameter_names)
 
     def no_taus(self) -> ak.Array:
         """An array of no events, which has the type of every result."""
+        return self.as_array(0, self.process_events(self._no_events())[0])
+
+    @cached_property
+    def _parameter_names(self) -> list[str]:
+        return list(self._find(self._no_events())[0].parameters)
+
+    def _no_events(self) -> Events:
         kinds = {"Particles": schema.PARTICLE, "Generated": schema.MC_PARTICLE}
         nothing = np.empty(0, np.int64)
         chunk = memory_chunk(0, (Content.of(Collection.new(*k), 0, nothing) for k in kinds.items()))
-        inputs = CollectionNames(
-            "Particles", generated="Generated" if self.settings.truth else None
-        )
-        return self.as_array(0, self.process(chunk, inputs)[0])
+        generated = "Generated" if self.settings.truth else None
+        return gather(chunk, CollectionNames("Particles", generated=generated))
 
     def metadata(self) -> Parameters:
         """What goes into the output's metadata frame."""
-        spec, parameters = self.model.spec, self.names.particle_id_meta()
+        spec, parameters = self.model.spec, self.names.particle_id_meta(self._parameter_names)
         facts = {
             "taureco_version": __version__,
             "model_name": spec.name,
@@ -111,6 +120,22 @@ class Pipeline:
         }
         parameters["String"] |= {f"{self.names.taus}__{key}": [text] for key, text in facts.items()}
         return parameters
+
+
+def _thresholds(spec: Spec, settings: Settings) -> dict[str, float]:
+    points = spec.working_points
+    if settings.ignore_lifetime and spec.input is not None:  # without a network, nothing reads it
+        points = spec.lifetime_blind_points
+        if not points:
+            raise SettingsError(
+                f"the model {spec.name} was not trained for --ignore-lifetime; use the default one"
+            )
+    if settings.working_point not in (*points, NO_CUT):
+        raise SettingsError(
+            f"the model {spec.name} has no working point {settings.working_point}; "
+            f"use one of {', '.join(points)}"
+        )
+    return {name: points[name].threshold for name in WORKING_POINTS if name in points}
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ class Reconstructor:
 
     Args:
         model: An ONNX file from `taureco export`, or `"default"`, `"hps"` or `"baseline"`.
-        working_point: The cut on the score, such as `"loose"`, `"medium"` or `"tight"`.
+        working_point: The cut on the score, `"very-loose"`, `"loose"`, `"medium"` or `"tight"`.
             `"none"` keeps every jet.
         device: `"auto"`, `"cpu"`, `"cuda"` or `"cuda:N"`.
         threads: By default `OMP_NUM_THREADS`, or else the cores that the process may use.
@@ -51,6 +51,8 @@ class Reconstructor:
         jets: Use the jets of this collection as the candidates, instead of clustering.
         exclude: Remove the particles of these collections before clustering.
         beam_spot: The prior of the vertex fit in mm: three sizes, then optionally the centre.
+        ignore_lifetime: Hide the impact parameters from the model, so that the selection does
+            not depend on how far a tau flew.
         truth: Add the true decay mode, charge and visible momentum of each tau.
         mc_particles: The generator particle collection, for `truth`.
 
@@ -78,6 +80,7 @@ class Reconstructor:
         jets: str | None = None,
         exclude: Names = (),
         beam_spot: BeamSpotLike | None = None,
+        ignore_lifetime: bool = False,
         truth: bool = False,
         mc_particles: str = AUTOMATIC,
     ) -> None:

@@ -36,6 +36,7 @@ class Settings(Frozen):
     jets: str | None = Field(None, description="Use these jets instead of clustering")
     exclude: tuple[str, ...] = Field((), description="Remove these collections' particles first")
     beam_spot: BeamSpot | None = Field(None, description="Sizes in mm, then optionally the centre")
+    ignore_lifetime: bool = Field(False, description="Select taus without their impact parameters")
     truth: bool = Field(False, description="Add links to generator taus, and their properties")
     mc_particles: str = Field(AUTOMATIC, description="Generator particle collection")
 

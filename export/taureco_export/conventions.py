@@ -22,7 +22,7 @@ CHOICES = {
 
 
 def _columns(*names: str) -> list[int]:
-    return [PAPER_FEATURES.index(f"{name}@1") for name in names]
+    return [list(PAPER_FEATURES).index(f"{name}@1") for name in names]
 
 
 _ANGLES = _columns("delta_eta", "delta_phi")

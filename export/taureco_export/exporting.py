@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +12,14 @@ from taureco.core.ragged import Array
 from taureco.core.working_points import NOMINAL_EFFICIENCIES
 from taureco.errors import ModelError, OutputError, SettingsError, TaurecoWarning
 from taureco.evaluation.samples import labelled_sample, sample_files
-from taureco.evaluation.working_points import measure_working_points
+from taureco.evaluation.working_points import with_working_points
 from taureco.model import devices
 from taureco.model.batching import Graph
 from taureco.model.checksum import with_checksum
 from taureco.model.definitions import GridInput, ListInput, Outputs
 from taureco.model.loading import as_graph, disagreement, load_model, new_session
 from taureco.model.model import Model
-from taureco.model.spec import METADATA_KEY, Reference, Spec, Tensor, WorkingPoint
+from taureco.model.spec import FORMAT_VERSION, METADATA_KEY, Reference, Spec, Tensor, WorkingPoint
 from taureco.paths.atomic import PathLike, atomic_output, check_output
 from taureco.paths.expansion import as_list
 from taureco.provenance.repeats import distinct_inputs
@@ -91,26 +91,27 @@ def export(
         graph = reduce(branched, map(quantised, graphs))
         runnable = _runnable(graph)
         _check(combined, runnable, spec, _INT8_TOLERANCE)
-    model = Model(spec, runnable)
+    spec = _with_working_points(Model(spec, runnable), samples)
     reference = _reference(
         runnable if int8 else combined.run, example, _INT8_TOLERANCE if int8 else None
     )
     spec = spec.model_copy(
         update={
-            "working_points": _working_points(model, samples),
+            "format_version": FORMAT_VERSION,
             "provenance": spec.provenance | {"weights": "int8" if int8 else "float32"},
             "reference": reference,
         }
     )
     onnx.helper.set_model_props(graph, {METADATA_KEY: spec.model_dump_json()})
-    with atomic_output(target, force) as partial:
-        partial.write_bytes(with_checksum(graph.SerializeToString()))
-        load_model(str(partial), "cpu")
+    with atomic_output(target, force) as written:
+        written.write_bytes(with_checksum(graph.SerializeToString()))
+        load_model(str(written), "cpu")
     if save_checkpoint:
         header, network = loaded[0].header, loaded[0].network
         # Plain cuts stay out: fine-tuning would keep them as if they had been measured.
-        points = spec.working_points if samples else header.spec.working_points
-        stored = header.spec.model_copy(update={"name": spec.name, "working_points": points})
+        measured = spec if samples else header.spec
+        points = {n: getattr(measured, n) for n in ("working_points", "lifetime_blind_points")}
+        stored = header.spec.model_copy(update={"name": spec.name, **points})
         config = header.config.model_copy(update={"name": spec.name})
         Checkpoint(Header(config=config, spec=stored), network).save(save_checkpoint)
     return target
@@ -180,12 +181,13 @@ def _check(combined: Combined, graph: Graph, spec: Spec, tolerance: float) -> No
             raise ModelError(f"ONNX does not agree with torch: {problem}; nothing was written")
 
 
-def _working_points(model: Model, samples: Sequence[str]) -> dict[str, WorkingPoint]:
+def _with_working_points(model: Model, samples: Sequence[str]) -> Spec:
     spec = model.spec
     points = spec.working_points
     if samples:
-        points = measure_working_points(model, labelled_sample(samples, spec.jets, "validation"))
-        if not points:
+        sample = partial(labelled_sample, samples, spec.jets, "validation")
+        spec = with_working_points(model, sample, None, bool(spec.lifetime_blind_points))
+        if not (points := spec.working_points):
             raise ModelError(
                 "the --calibrate-on sample has no taus that the model accepts; give one with taus"
             )
@@ -204,4 +206,4 @@ def _working_points(model: Model, samples: Sequence[str]) -> dict[str, WorkingPo
             TaurecoWarning,
             3,
         )
-    return points
+    return spec.model_copy(update={"working_points": points})

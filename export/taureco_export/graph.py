@@ -45,7 +45,7 @@ class Combined(nn.Module):
 
 def trace(combined: Combined, example: dict[str, Array]) -> onnx.ModelProto:
     axes = {name: {0: "jets"} for name in (*combined.input_names, *combined.output_names)}
-    for name in axes.keys() & {"features", "vectors", "mask"}:
+    for name in axes.keys() & {"features", "vectors", "mask", "tokens"}:
         axes[name][1] = "length"
     stream = io.BytesIO()
     with warnings.catch_warnings():

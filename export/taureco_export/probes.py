@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from taureco.core.events import GEV_PER_TESLA_MM, PION_MASS, Kind
+from taureco.core.events import ENERGY, GEV_PER_TESLA_MM, PION_MASS, Kind
 from taureco.core.ragged import Array, offsets_of, owners_of, ranks_of, sum_by
 from taureco.model.definitions import GridInput, ListInput
 from taureco.model.model import network_input
 from taureco.reco import geometry
 from taureco.reco.jet_frame import JetFrame
-from taureco.reco.jets import SURROUNDINGS, Jets, Tokens
+from taureco.reco.jets import SURROUNDINGS, Jets
+from taureco.reco.tokens import IMPACT_COLUMNS, Tokens
 
 
 def probe_jets(lengths: Array, seed: int) -> Jets:
@@ -25,21 +26,20 @@ def probe_jets(lengths: Array, seed: int) -> Jets:
     pt = np.where(is_first, rng.uniform(5, 15, count), rng.uniform(0.2, 1.5, count))
     p4 = geometry.with_mass(geometry.from_pt_eta_phi(pt, eta, 2 * phi), PION_MASS)
     impact = rng.lognormal((-3, -3, -4.5, -4.5), 0.5, (count, 4))
-    tokens = Tokens(
-        p4=p4,
+    tokens = Tokens.of(
+        p4,
         charge=charge,
         kind=kind,
-        role=np.zeros(count, np.int8),
-        impact=np.where(is_charged[:, None], impact, np.nan),
+        **dict(zip(IMPACT_COLUMNS, np.where(is_charged, impact.T, np.nan))),
         curvature=2 * GEV_PER_TESLA_MM * charge / pt,
         curvature_error=0.002 * is_charged,
-        cluster=np.column_stack([p4[:, 3] * rng.lognormal(0, 0.2, count), rng.random(count)]),
+        cluster_energy=p4[:, ENERGY] * rng.lognormal(0, 0.2, count),
+        ecal_share=rng.random(count),
         track_count=1 * is_charged,
         located=~is_charged,
         particle=np.arange(count),
-        track=np.full(count, -1),
     )
-    surroundings = rng.exponential(0.3, (len(lengths), SURROUNDINGS))
+    surroundings = rng.exponential(0.3, (len(lengths), len(SURROUNDINGS)))
     return Jets(
         np.arange(len(lengths)), sum_by(owner, p4, len(lengths)), surroundings, tokens, owner
     )

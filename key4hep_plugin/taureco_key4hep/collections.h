@@ -69,9 +69,9 @@ struct Event {
       }
     } else if (const auto* generated = dynamic_cast<const Generated*>(base)) {
       for (const auto p : *generated) {
-        const auto& m = p.getMomentum();
+        const auto &m = p.getMomentum(), &v = p.getVertex();
         if (part == "") row(p.getPDG(), p.getGeneratorStatus(), p.getCharge(), p.getMass(),
-                            m.x, m.y, m.z, p.daughters_size());
+                            m.x, m.y, m.z, v.x, v.y, v.z, p.daughters_size());
         else links<Generated>(p.getDaughters());
       }
     } else for (const auto vertex : get<edm4hep::VertexCollection>(id)) {

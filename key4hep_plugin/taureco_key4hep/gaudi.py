@@ -161,7 +161,8 @@ class TauReco(ConfigurableAlgorithm):
     def settings(self) -> Settings:
         values = {setting: self.getProp(name) for name, setting in _SETTINGS.items()}
         given = {setting: value for setting, value in values.items() if value != ""}
-        return Settings.checked(given | {"truth": _is_set(self, "Truth")})
+        flags = {_SETTINGS[name]: _is_set(self, name) for name in ("Truth", "IgnoreLifetime")}
+        return Settings.checked(given | flags)
 
     def getDlls(self) -> None:
         return None

@@ -34,7 +34,8 @@ _READ = {  # by type and part
     (schema.CLUSTER, ""): _Columns(("energy",), lists=("subdetectorEnergies",)),
     (schema.CLUSTER, "subdetectorEnergies"): _Columns(("",)),
     (schema.MC_PARTICLE, ""): _Columns(
-        ("PDG", "generatorStatus", "charge", "mass", *_MOMENTUM), lists=("daughters",)
+        ("PDG", "generatorStatus", "charge", "mass", *_MOMENTUM, *schema.xyz("vertex")),
+        lists=("daughters",),
     ),
     (schema.VERTEX, ""): _Columns(("type", *schema.xyz("position")), covariance=6),
 }

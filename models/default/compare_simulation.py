@@ -67,11 +67,11 @@ def observables(taus):
         "neutral hadrons": (count_kind(jets, Kind.NEUTRAL_HADRON), counts),
         "unused tracks": (sum_by(jets.owner, ~jets.is_constituent, len(jets)), counts),
         "leading track, |dxy| / error": (
-            np.abs(leading.impact[:, 0] / leading.impact[:, 2]),
+            np.abs(leading.dxy / leading.dxy_error),
             np.linspace(0, 40, 21),
         ),
         "leading track, cluster E / p": (
-            leading.cluster[:, 0] / leading.p4[:, 3],
+            leading.cluster_energy / leading.energy,
             np.linspace(0, 2.5, 26),
         ),
     }

@@ -4,6 +4,7 @@ import click
 
 from taureco.cli import options
 from taureco.errors import OutputError, require
+from taureco.reco.jet_definition import CONVENTIONS_BY_OPTION, JetDefinition
 from taureco.simulation.processes import PROCESSES
 
 
@@ -56,10 +57,11 @@ def simulate(output: str, jobs: int | None, force: bool, quiet: bool, **sample: 
 @click.option("--test", default=0.1, show_default=True, help="Fraction of the events.")
 @click.option(
     "--conventions",
-    type=click.Choice(["taureco", "authors"]),
+    type=click.Choice(list(CONVENTIONS_BY_OPTION)),
     default="taureco",
     show_default=True,
-    help="Whose vertex, impact parameters and constituent order to use.",
+    help="Whose vertex, impact parameters and constituent order to use; "
+    "taureco@1 is for models that were trained with it.",
 )
 @click.option("--radius", default=0.4, show_default=True, help="Of the jets.")
 @click.option("--halo", default=0.0, help="Keep other particles within this angle (DeepTau: 0.75).")
@@ -90,10 +92,9 @@ def prepare(
     require("parquet", "pyarrow")
     from taureco.datasets.prepare import prepare
     from taureco.edm4hep.events.collection_names import CollectionNames
-    from taureco.reco.jet_definition import JetDefinition
 
     jets = JetDefinition.checked(
-        {"conventions": f"{conventions}@1", "radius": radius, "halo": halo}
+        {"conventions": CONVENTIONS_BY_OPTION[conventions], "radius": radius, "halo": halo}
     )
     names = CollectionNames(particles, tracks, vertices, generated=mc_particles)
     counts = prepare(inputs, output, jets, names, validation, test, jobs, force, progress=not quiet)

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
 @options.beam_spot
 @options.jets
 @options.exclude
+@click.option("--ignore-lifetime", is_flag=True, help="Select without the impact parameters.")
 @click.option("--truth", is_flag=True, help="Add links to generator taus, and their mode and p4.")
 @options.mc_particles
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Files at a time; implies a folder.")

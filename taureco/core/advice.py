@@ -10,7 +10,7 @@ USE_A_FOLDER = "give -o a folder"
 # The options that code shared between interfaces may advise.
 _OPTION = re.compile(
     rf"(?<!\S)({USE_A_FOLDER}|--(?:allow-missing|beam-spot|chunk-size|device|drop|entries|exclude"
-    r"|force|format|jets|jobs|keep|mc-particles|model|name|particles|scheduler|threads|tracks"
+    r"|force|format|ignore-lifetime|jets|jobs|keep|mc-particles|model|name|particles|scheduler|threads|tracks"
     r"|truth|vertices|working-point))(?![\w./=-])"
 )
 _OTHER_COMMAND = re.compile(r"taureco [a-z]+ -|prepare (it|the)")

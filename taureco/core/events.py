@@ -3,12 +3,24 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Final, NamedTuple
 
 from taureco.core.ragged import Array, Table
 
 GEV_PER_TESLA_MM = 2.99792458e-4
+USUAL_FIELD = 2.0  # tesla, in every FCC-ee detector
 PION_MASS = 0.13957
 PI0_MASS = 0.13498
+TAU_MASS = 1.77686
+
+# The columns of positions and of four-momenta, and those of podio's object IDs.
+X: Final = 0
+Y: Final = 1
+Z: Final = 2
+ENERGY: Final = 3
+XYZ: Final = slice(0, 3)
+COLLECTION: Final = 0
+INDEX: Final = 1
 
 
 class Kind(IntEnum):
@@ -27,13 +39,27 @@ class Particles(Table):
 
     event: Array
     p4: Array  # px, py, pz, and the energy that follows from momentum and mass
+    has_nominal_mass: Array  # a shower with a mass that its stored energy does not include
     charge: Array
     kind: Array
+    is_identified: Array  # false for a charged particle with neither a PDG code nor a mass
     position: Array  # where a neutral particle showered; zero if the input does not say
-    track: Array  # row of the first track, or -1
+    track: Array  # row of the track that fits its momentum best, or -1
+    first_track: Array  # row of the track that it lists first, or -1
     track_count: Array
-    cluster: Array  # calorimeter energy and its ECAL share; NaN if unknown
+    cluster_energy: Array  # in the calorimeters; NaN if unknown
+    ecal_share: Array  # of that energy; NaN if unknown
     object_id: Array  # collection ID and index in the input
+
+
+class Helix(NamedTuple):
+    """EDM4hep's five track parameters, or their errors; one value per track in each."""
+
+    d0: Array
+    phi: Array
+    omega: Array  # the signed curvature, in 1/mm
+    z0: Array
+    tan_lambda: Array
 
 
 @dataclass
@@ -41,10 +67,32 @@ class Tracks(Table):
     """Helices at their closest approach to the z axis, sorted by event."""
 
     event: Array
-    helix: Array  # d0, phi, omega, z0, tan(lambda)
-    error: Array  # of d0, z0, phi, tan(lambda) and omega; NaN if the covariance is unusable
+    d0: Array
+    phi: Array
+    omega: Array
+    z0: Array
+    tan_lambda: Array
+    d0_error: Array  # all five are NaN if the covariance is unusable
+    phi_error: Array
+    omega_error: Array
+    z0_error: Array
+    tan_lambda_error: Array
     used: Array  # by any particle, even one that was excluded
     object_id: Array
+
+    @property
+    def helix(self) -> Helix:
+        return Helix(self.d0, self.phi, self.omega, self.z0, self.tan_lambda)
+
+    @property
+    def has_errors(self) -> Array:
+        return self.d0_error > 0
+
+
+@dataclass
+class Vertices(Table):
+    position: Array  # [vertices, 3]
+    covariance: Array  # [vertices, 3, 3]
 
 
 @dataclass
@@ -64,6 +112,7 @@ class Generated:
     status: Array
     charge: Array
     p4: Array
+    vertex: Array  # where it was made
     object_id: Array
     parent: Array
     daughter: Array
@@ -76,9 +125,10 @@ class Events:
     size: int
     particles: Particles
     tracks: Tracks
-    vertices: Array | None = None  # on request: the input's x, y, z and their variances, or NaN
+    vertices: Vertices | None = None  # on request: the input's primary ones; NaN without one
     jets: GivenJets | None = None
     generated: Generated | None = None
+    origins: Array | None = None  # on request: each particle's row in `generated`, or -1
     oddities: Counter[str] = field(default_factory=Counter)
 
     def __len__(self) -> int:

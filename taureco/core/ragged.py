@@ -19,7 +19,7 @@ class Rows:
     """Named columns. Entry `i` owns the rows from `offsets[i]` up to `offsets[i + 1]`."""
 
     offsets: Array
-    columns: dict[str, Any]
+    columns: dict[str, Any]  # arrays; a writer also takes one value for a whole column
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name]
@@ -84,6 +84,12 @@ def members(offsets: Array, lists: Array) -> tuple[Array, Array]:
     """Every row of the given lists: its list's position in `lists`, and the row."""
     starts = offsets[lists]
     return expand(starts, offsets[lists + 1] - starts)
+
+
+def pairs_in_event(event: Array, other_event: Array) -> tuple[Array, Array]:
+    """Every pair of a row of `event` and a row of the sorted `other_event` in the same event."""
+    events = max(event.max(initial=0), other_event.max(initial=0)) + 1
+    return members(offsets_from_owners(other_event, events), event)
 
 
 def sum_by(owners: Array, values: Array, lists: int) -> Array:

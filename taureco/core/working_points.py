@@ -1,6 +1,6 @@
 """The named cuts on the score. Each model's spec holds its own thresholds for them."""
 
-NOMINAL_EFFICIENCIES = {"loose": 0.9, "medium": 0.8, "tight": 0.6}
+NOMINAL_EFFICIENCIES = {"very-loose": 0.97, "loose": 0.9, "medium": 0.8, "tight": 0.6}
 WORKING_POINTS = tuple(NOMINAL_EFFICIENCIES)
 DEFAULT_WORKING_POINT = "loose"
 NO_CUT = "none"

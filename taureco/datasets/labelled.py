@@ -6,21 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from taureco.core.decay_modes import NO_MODE
-from taureco.core.events import Events, Kind
-from taureco.core.ragged import Array, lookup
+from taureco.core.events import Events, Z
+from taureco.core.ragged import Array
 from taureco.reco import geometry
-from taureco.reco.baselines import count_kind
 from taureco.reco.candidates import build_jets
 from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.jets import SURROUNDINGS, Jets
-from taureco.reco.truth import Identity, Labels, label_jets, match, true_taus
+from taureco.reco.labels import Identity, Labels, label_jets
 
 ACCEPTANCE_DEGREES = 10
 
 
 def accepted(p4: Array) -> Array:
     """Whether 10 < theta < 170 degrees. A missing (zero) four-momentum counts as inside."""
-    return np.abs(geometry.direction(p4)[:, 2]) < np.cos(np.radians(ACCEPTANCE_DEGREES))
+    return np.abs(geometry.direction(p4)[:, Z]) < np.cos(np.radians(ACCEPTANCE_DEGREES))
 
 
 @dataclass
@@ -63,19 +62,14 @@ class LabelledJets:
 
 
 def labelled_jets(events: Events, definition: JetDefinition) -> LabelledJets:
-    assert events.generated is not None
     jets = build_jets(events, definition)
-    has_lepton = count_kind(jets, Kind.ELECTRON, Kind.MUON) > 0
-    labels = label_jets(events.generated, jets.event, jets.p4, has_lepton, definition)
-    taus = true_taus(events.generated)
-    hardest, nearest = match(taus.event, taus.p4, jets.event, jets.p4)
-    lost = taus.take(lookup(nearest, hardest, -1) != np.arange(len(taus)))
+    labels, lost = label_jets(events, jets, definition)
     count = len(lost)
     nothing = np.zeros((count, 4))
     empty = Jets(
         lost.event,
         nothing,
-        np.zeros((count, SURROUNDINGS)),
+        np.zeros((count, len(SURROUNDINGS))),
         jets.tokens.take(slice(0)),
         jets.owner[:0],
     )

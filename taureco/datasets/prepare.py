@@ -99,7 +99,7 @@ def _prepare_chunk(
 ) -> list[pa.Table]:
     file = _open(task.path)
     with file.naming():
-        events = gather(file.chunk(task.start, task.stop), task.inputs)
+        events = gather(file.chunk(task.start, task.stop), task.inputs, with_origins=True)
     labelled = labelled_jets(events, definition)
     stream = np.random.PCG64(collection_id(Path(task.path).name)).advance(task.start)
     split = np.digitize(np.random.Generator(stream).random(events.size), edges)

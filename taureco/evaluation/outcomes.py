@@ -13,7 +13,7 @@ from taureco.evaluation.selections import LOWEST_PT_2023, above_pt_2023, selecte
 from taureco.model.model import Model
 from taureco.reco import geometry
 from taureco.reco.hps import offset
-from taureco.reco.jets import FAR_ENERGY, Jets
+from taureco.reco.jets import Jets
 from taureco.reco.truth import match
 
 _FAILS_EVERY_CUT = -1.0
@@ -100,7 +100,7 @@ def _shapes(jets: Jets) -> dict[str, Array]:
         "jet_p4": jets.p4,
         "radius": moment / np.maximum(total, geometry.TINY),
         "particles": jets.lengths,
-        "nearby_energy": jets.surroundings[:, FAR_ENERGY],
+        "nearby_energy": jets.surrounding("far_energy"),
     }
 
 

@@ -46,7 +46,7 @@ def open_dataset(path: str, definition: JetDefinition, split: str) -> Dataset:
     if fitting != definition:
         raise InputError(
             f"{path}: its jets are not defined as the model's are; prepare it with --conventions "
-            f"{definition.conventions.partition('@')[0]} --radius {definition.radius} "
+            f"{definition.option} --radius {definition.radius} "
             f"--halo {definition.halo}"
         )
     return dataset

@@ -8,7 +8,7 @@ from taureco.core.events import Kind
 from taureco.datasets.labelled import LabelledJets
 from taureco.reco import geometry
 from taureco.reco.baselines import count_kind
-from taureco.reco.truth import Identity
+from taureco.reco.labels import Identity
 
 LOWEST_PT_2023 = 20  # GeV
 _SIGNAL, _BACKGROUND, _OUTSIDE = 1, 0, -1  # the values of `Labels.paper_class`

@@ -45,11 +45,17 @@ def _split(rows: Array, length: int, batching: Batching) -> Iterator[tuple[Array
 
 
 def run_batched(graph: Graph, inputs: NetworkInput, batching: Batching) -> dict[str, Array]:
-    """The graph's outputs, in the order of the jets."""
+    """The graph's outputs, with a row for each jet, or for each token if they are per token."""
     results: dict[str, Array] = {}
     for rows, length in plan(inputs.lengths, batching):
         for name, values in graph(inputs.padded(rows, length)).items():
+            is_per_token = name == "tokens"
             if name not in results:
-                results[name] = np.empty((len(inputs), values.shape[1]), np.float32)
-            results[name][rows] = values
+                size = inputs.offsets[-1] if is_per_token else len(inputs)
+                results[name] = np.empty((size, values.shape[-1]), np.float32)
+            if is_per_token:
+                places, is_real = inputs.token_rows(rows, length)
+                results[name][places[is_real]] = values[is_real]
+            else:
+                results[name][rows] = values
     return results

@@ -2,15 +2,23 @@
 
 import numpy as np
 
-from taureco.core.ragged import Array, sum_by
-from taureco.model.definitions import Outputs, ScorePrior
+from taureco.core.decay_modes import DECAY_MODES
+from taureco.core.events import XYZ
+from taureco.core.ragged import Array
+from taureco.model.definitions import ListInput, Outputs, ScorePrior
+from taureco.model.features.token_lists import visible_tokens
+from taureco.model.spec import Spec
+from taureco.model.token_choice import choose_tokens
 from taureco.reco import geometry
 from taureco.reco.jet_frame import JetFrame
-from taureco.reco.jets import FAR_ENERGY, Jets, Role
-from taureco.reco.truth import Identity
+from taureco.reco.jets import Jets
+from taureco.reco.labels import Identity
+from taureco.reco.tokens import Role
 
+# The columns of jet_frame@1 after px, py and pz. Its target has the true mass there instead.
+LOG_PT_ERROR, MASS_BY_MODE, TRUE_MASS = 3, slice(4, None), 3
 _MASS_FLOOR = 1e-6
-_LARGEST_LOG = 30
+_LARGEST_LOG, _LARGEST_LOG_ERROR = 30, 3
 _LARGEST_GAIN = 2
 
 
@@ -23,36 +31,53 @@ def _sigmoid(logit: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * logit, dtype=np.float64)
 
 
-def decode(
-    raw: dict[str, Array], outputs: Outputs, prior: ScorePrior, jets: Jets, frame: JetFrame
-) -> dict[str, Array]:
+def decode(raw: dict[str, Array], spec: Spec, jets: Jets, frame: JetFrame) -> dict[str, Array]:
     """The fields of `Predictions` that these outputs give."""
-    found = {}
+    found, outputs = {}, spec.outputs
     if outputs.decay_mode:
         found["mode_probabilities"] = _softmax(raw["decay_mode"])
     if outputs.identity:
-        logits = raw["identity"]
-        found["tau_probability"] = _softmax(logits)[:, Identity.TAU]
-        weighted = _reweighted(logits, prior, jets, found.get("mode_probabilities"))
-        found["score"] = _softmax(weighted)[:, Identity.TAU]
-        if outputs.identity == "tau_electron_muon@1":
-            against = _sigmoid(logits[:, Identity.TAU, None] - logits[:, Identity.ELECTRON :])
-            found["anti_electron"], found["anti_muon"] = against.T
+        found |= _identity(raw, spec, jets, found.get("mode_probabilities"))
     if outputs.charge:
-        found["positive_probability"] = _sigmoid(raw["charge"][:, 0] * _charge_axis(outputs, frame))
+        logit = raw["charge"].ravel() * _charge_axis(outputs, frame)
+        found["positive_probability"] = _sigmoid(logit)
     if outputs.kinematics == "log_ratios@1":
         found["p4"] = _from_log_ratios(raw["kinematics"].astype(np.float64), jets.p4)
     elif outputs.kinematics == "jet_frame@1":
         values = raw["kinematics"].astype(np.float64)
-        mass = values[np.arange(len(values)), 4 + raw["decay_mode"].argmax(axis=1)]
-        found["p4"] = geometry.with_mass(frame.outward(_bounded(values[:, :3], jets)), mass)
-        found["pt_error"] = geometry.pt(found["p4"]) * np.exp(np.minimum(values[:, 3], 3))
+        mass = values[:, MASS_BY_MODE][np.arange(len(values)), raw["decay_mode"].argmax(axis=1)]
+        found["p4"] = geometry.with_mass(frame.outward(_bounded(values[:, XYZ], jets)), mass)
+        relative_error = np.exp(np.minimum(values[:, LOG_PT_ERROR], _LARGEST_LOG_ERROR))
+        found["pt_error"] = geometry.pt(found["p4"]) * relative_error
+    if outputs.tokens:
+        assert isinstance(spec.input, ListInput)
+        mode = DECAY_MODES[raw["decay_mode"].argmax(axis=1)]
+        charge = np.where(found["positive_probability"] >= 0.5, 1, -1)
+        found |= choose_tokens(raw["tokens"], visible_tokens(jets, spec.input), mode, charge)
+    return found
+
+
+def _identity(
+    raw: dict[str, Array], spec: Spec, jets: Jets, modes: Array | None
+) -> dict[str, Array]:
+    logits = raw["identity"]
+    probabilities = _softmax(logits)
+    found = {"tau_probability": probabilities[:, Identity.TAU]}
+    if spec.outputs.score:
+        found["score"] = raw["score"].ravel().astype(np.float64)
+    else:
+        weighted = _reweighted(logits, spec.score_prior, jets, modes)
+        found["score"] = _softmax(weighted)[:, Identity.TAU]
+    if spec.outputs.identity == "tau_electron_muon@1":
+        for name, lepton in (("electron", Identity.ELECTRON), ("muon", Identity.MUON)):
+            found[f"anti_{name}"] = _sigmoid(logits[:, Identity.TAU] - logits[:, lepton])
+            found[f"{name}_probability"] = probabilities[:, lepton]
     return found
 
 
 def _reweighted(logits: Array, prior: ScorePrior, jets: Jets, modes: Array | None) -> Array:
-    softness = np.log(np.minimum(jets.p4[:, 3] / prior.soft_below, 1))
-    crowding = np.log1p(2 * np.minimum(jets.surroundings[:, FAR_ENERGY], prior.crowded_above))
+    softness = np.log(np.minimum(jets.energy / prior.soft_below, 1))
+    crowding = np.log1p(2 * np.minimum(jets.surrounding("far_energy"), prior.crowded_above))
     weighted = logits.astype(np.float64)
     weighted[:, Identity.OTHER] += prior.soft_power * softness - prior.crowded_power * crowding
     if modes is not None:
@@ -63,8 +88,8 @@ def _reweighted(logits: Array, prior: ScorePrior, jets: Jets, modes: Array | Non
 
 def _bounded(momentum: Array, jets: Jets) -> Array:
     """Of a tau that is mostly lost, a network gives the training sample's typical momentum."""
-    seen = jets.tokens.p4[:, 3] * (jets.tokens.role != Role.NEARBY)
-    limit = _LARGEST_GAIN * sum_by(jets.owner, seen, len(jets))
+    seen = jets.tokens.energy * (jets.tokens.role != Role.NEARBY)
+    limit = _LARGEST_GAIN * jets.total(seen)
     size = np.linalg.norm(momentum, axis=1)
     return momentum * (limit / np.maximum(size, limit))[:, None]
 
@@ -74,13 +99,13 @@ def _charge_axis(outputs: Outputs, frame: JetFrame) -> Array | int:
 
 
 def _from_log_ratios(values: Array, jet: Array) -> Array:
-    values = values.clip(-_LARGEST_LOG, _LARGEST_LOG)
+    log_pt, d_eta, sin_turn, cos_turn, log_mass = values.clip(-_LARGEST_LOG, _LARGEST_LOG).T
     momentum = geometry.from_pt_eta_phi(
-        geometry.pt(jet) * np.exp(values[:, 0]),
-        geometry.eta(jet) + values[:, 1],
-        geometry.phi(jet) + np.arctan2(values[:, 2], values[:, 3]),
+        geometry.pt(jet) * np.exp(log_pt),
+        geometry.eta(jet) + d_eta,
+        geometry.phi(jet) + np.arctan2(sin_turn, cos_turn),
     )
-    mass = np.maximum(geometry.mass(jet), _MASS_FLOOR) * np.exp(values[:, 4])
+    mass = np.maximum(geometry.mass(jet), _MASS_FLOOR) * np.exp(log_mass)
     return geometry.with_mass(momentum, mass)
 
 

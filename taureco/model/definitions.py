@@ -43,6 +43,8 @@ class Outputs(Frozen):
     decay_mode: Literal["six_modes@1"] | None = None
     charge: Literal["positive@1", "same_as_leading@1"] | None = None
     kinematics: Literal["log_ratios@1", "jet_frame@1"] | None = None
+    tokens: Literal["own_and_prong@1"] | None = None  # two logits for each token
+    score: Literal["uniform@1"] | None = None  # in place of the identity's probability
 
     @property
     def names(self) -> list[str]:
@@ -53,15 +55,14 @@ class Preselection(Frozen):
     """Jets that are plainly no tau skip the network. They score zero."""
 
     most_charged_hadrons: int = Field(ge=3)
+    counted_above_share: float = Field(0, ge=0, lt=1)  # of the jet's energy
+    lowest_energy: float = Field(0, ge=0)
     lowest_trackless_energy: float = Field(ge=0)
 
 
 class ScorePrior(Frozen):
-    """The score is the probability of a tau with the backgrounds weighted like this.
-
-    A cut on the plain probability would spend most of its inefficiency on soft taus, lone pions,
-    3h + pi0 and taus beside jets. Lighter backgrounds there keep the efficiency even.
-    """
+    """For a model without a `score` output: the score is the probability of a tau, with the
+    backgrounds weighted like this."""
 
     leptons: Positive = 1
     by_mode: tuple[Positive, Positive, Positive, Positive, Positive, Positive] = (1, 1, 1, 1, 1, 1)

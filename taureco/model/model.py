@@ -11,6 +11,7 @@ from taureco.model.decoding import decode
 from taureco.model.definitions import GridInput, ListInput
 from taureco.model.features.grids import grid_input
 from taureco.model.features.token_lists import NetworkInput, list_input
+from taureco.model.preselection import preselected
 from taureco.model.spec import Spec
 from taureco.reco.baselines import count_kind, counting
 from taureco.reco.hps import hps_predictions, reconstruct_hps
@@ -34,9 +35,10 @@ class Model:
     batching: Batching = CPU_BATCHING
     device: str = "cpu"
     digest: str = ""
+    ignores_lifetime: bool = False
 
     def predict(self, jets: Jets, frame: JetFrame | None = None) -> Predictions:
-        spec = self.spec
+        spec, jets = self.spec, jets.without_lifetime() if self.ignores_lifetime else jets
         if isinstance(spec.input, GridInput) and len(jets) > _GRID_JETS:
             pieces = np.array_split(np.arange(len(jets)), -(-len(jets) // _GRID_JETS))
             return Predictions.concatenate([self.predict(jets.take(rows)) for rows in pieces])
@@ -65,11 +67,7 @@ class Model:
             return np.flatnonzero(reconstruct_hps(jets).found)
         if (cuts := self.spec.preselection) is None:
             return np.arange(len(jets))
-        has_track = np.bincount(jets.owner, jets.tokens.charge != 0, len(jets)) > 0
-        is_narrow = count_kind(jets, Kind.CHARGED_HADRON) <= cuts.most_charged_hadrons
-        return np.flatnonzero(
-            is_narrow & (has_track | (jets.p4[:, 3] >= cuts.lowest_trackless_energy))
-        )
+        return np.flatnonzero(preselected(jets, cuts))
 
     def _from_network(self, jets: Jets, frame: JetFrame | None = None) -> dict[str, Array]:
         spec = self.spec
@@ -77,4 +75,4 @@ class Model:
             return {}
         frame = frame or JetFrame.of(jets)
         raw = run_batched(self.graph, network_input(jets, frame, spec.input), self.batching)
-        return decode(raw, spec.outputs, spec.score_prior, jets, frame)
+        return decode(raw, spec, jets, frame)

@@ -14,7 +14,7 @@ from taureco.model.definitions import Domain, InputDefinition, Outputs, Preselec
 from taureco.model.features.token_lists import unknown_definitions
 from taureco.reco.jet_definition import JetDefinition
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA_KEY = "taureco"
 
 
@@ -59,6 +59,8 @@ class Spec(Frozen):
     rejects_leptons: bool = False  # jets with a reconstructed electron or muon score zero
     decay_modes: tuple[DecayMode, ...] = tuple(DecayMode)
     working_points: dict[str, WorkingPoint] = Field(default_factory=dict)
+    # Under `ignore_lifetime`; empty if the model was not trained for that.
+    lifetime_blind_points: dict[str, WorkingPoint] = Field(default_factory=dict)
     domain: Domain = Field(default_factory=Domain)
     provenance: dict[str, Any] = Field(default_factory=dict)
     reference: Reference | None = None

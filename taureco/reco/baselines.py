@@ -37,7 +37,7 @@ def counting(jets: Jets) -> Predictions:
     is_counted = (
         jets.is_constituent
         & (tokens.kind == Kind.PHOTON.value)
-        & (tokens.p4[:, 3] > _COUNTED_PHOTON_ENERGY)
+        & (tokens.energy > _COUNTED_PHOTON_ENERGY)
     )
     photons = np.bincount(jets.owner[is_counted], minlength=count)
     is_tau_like = (prongs <= 3) & (
@@ -46,7 +46,7 @@ def counting(jets: Jets) -> Predictions:
     is_tau_like &= (geometry.mass(jets.p4) < _TAU_MASS_LIMIT) & (electrons + muons == 0)
     nearest_prongs = np.where(prongs <= 1, 1, np.maximum(prongs, 3))
     return Predictions(
-        score=(is_tau_like + jets.p4[:, 3] / (jets.p4[:, 3] + 10)) / 2,
+        score=(is_tau_like + jets.energy / (jets.energy + 10)) / 2,
         tau_probability=1.0 * is_tau_like,
         anti_electron=1.0 * (electrons == 0),
         anti_muon=1.0 * (muons == 0),
@@ -54,4 +54,8 @@ def counting(jets: Jets) -> Predictions:
         positive_probability=0.5 + 0.5 * np.tanh(q_kappa(jets)),  # ordered, but not calibrated
         p4=jets.p4.copy(),
         pt_error=np.zeros(count),
+        electron_probability=1.0 * ((electrons > 0) & (prongs == electrons)),
+        muon_probability=1.0 * ((muons > 0) & (prongs == 1)),
+        foreign=np.zeros(count, np.int64),
+        prongs=np.zeros(count, np.int64),
     )

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from taureco.core.events import ENERGY, XYZ, X, Y, Z
 from taureco.core.ragged import Array
 
 TINY = 1e-12
 
 
 def dot(a: Array, b: Array) -> Array:
-    return np.einsum("ij,ij->i", a[:, :3], b[:, :3])
+    return np.einsum("ij,ij->i", a[:, XYZ], b[:, XYZ])
 
 
 def momentum(p4: Array) -> Array:
@@ -16,27 +17,27 @@ def momentum(p4: Array) -> Array:
 
 
 def direction(p4: Array) -> Array:
-    return p4[:, :3] / np.maximum(momentum(p4), TINY)[:, None]
+    return p4[:, XYZ] / np.maximum(momentum(p4), TINY)[:, None]
 
 
 def pt(p4: Array) -> Array:
-    return np.maximum(np.hypot(p4[:, 0], p4[:, 1]), TINY)
+    return np.maximum(np.hypot(p4[:, X], p4[:, Y]), TINY)
 
 
 def phi(p4: Array) -> Array:
-    return np.arctan2(p4[:, 1], p4[:, 0])
+    return np.arctan2(p4[:, Y], p4[:, X])
 
 
 def theta(p4: Array) -> Array:
-    return np.arctan2(pt(p4), p4[:, 2])
+    return np.arctan2(pt(p4), p4[:, Z])
 
 
 def eta(p4: Array) -> Array:
-    return np.arcsinh(p4[:, 2] / pt(p4))
+    return np.arcsinh(p4[:, Z] / pt(p4))
 
 
 def mass(p4: Array) -> Array:
-    return np.sqrt(np.maximum(p4[:, 3] ** 2 - dot(p4, p4), 0))
+    return np.sqrt(np.maximum(p4[:, ENERGY] ** 2 - dot(p4, p4), 0))
 
 
 def wrapped(angle: Array) -> Array:
@@ -50,7 +51,7 @@ def delta_r(a: Array, b: Array) -> Array:
 
 def with_mass(momenta: Array, rest_mass: Array | float) -> Array:
     p4 = np.empty((len(momenta), 4))
-    p4[:, :3], p4[:, 3] = momenta[:, :3], np.sqrt(dot(momenta, momenta) + rest_mass**2)
+    p4[:, XYZ], p4[:, ENERGY] = momenta[:, XYZ], np.sqrt(dot(momenta, momenta) + rest_mass**2)
     return p4
 
 
@@ -71,12 +72,12 @@ CALORIMETER_RADIUS, CALORIMETER_HALF_LENGTH = 2230.0, 2380.0
 
 
 def distance_to_calorimeter(unit: Array) -> Array:
-    barrel = np.hypot(unit[:, 0], unit[:, 1]) / CALORIMETER_RADIUS
-    return 1 / np.maximum(barrel, np.abs(unit[:, 2]) / CALORIMETER_HALF_LENGTH)
+    barrel = np.hypot(unit[:, X], unit[:, Y]) / CALORIMETER_RADIUS
+    return 1 / np.maximum(barrel, np.abs(unit[:, Z]) / CALORIMETER_HALF_LENGTH)
 
 
 def bend_to_calorimeter(curvature: Array, p4: Array) -> Array:
     """How far a track's azimuth at the calorimeter is from its azimuth at the vertex."""
     barrel = np.arcsin(np.minimum(np.abs(curvature) * (CALORIMETER_RADIUS / 2), 1))
-    endcap = np.abs(curvature) * (CALORIMETER_HALF_LENGTH / 2) * pt(p4) / (np.abs(p4[:, 2]) + TINY)
+    endcap = np.abs(curvature) * (CALORIMETER_HALF_LENGTH / 2) * pt(p4) / (np.abs(p4[:, Z]) + TINY)
     return np.copysign(np.minimum(barrel, endcap), -curvature)

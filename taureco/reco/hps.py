@@ -7,7 +7,7 @@ from itertools import combinations, product
 import numpy as np
 
 from taureco.core.decay_modes import decay_mode
-from taureco.core.events import PI0_MASS, PION_MASS, Kind
+from taureco.core.events import ENERGY, PI0_MASS, PION_MASS, XYZ, Kind
 from taureco.core.ragged import (
     Array,
     best_by,
@@ -22,13 +22,16 @@ from taureco.core.ragged import (
 )
 from taureco.reco import geometry
 from taureco.reco.baselines import certain_mode, counting
-from taureco.reco.jets import Jets, Role
+from taureco.reco.jets import Jets
 from taureco.reco.predictions import Predictions
+from taureco.reco.tokens import Role
 
 _LEADING = 6  # charged particles and strips that are tried in combination
-_STRIP_WINDOW = (0.05, 0.20)
+_HADRONS, _STRIPS = slice(0, 3), slice(3, 5)  # the five slots of a combination
+_MEMBERS = 3  # the column after px, py and pz, which counts the particles in a slot
+_STRIP_THETA, _STRIP_PHI = 0.05, 0.20
 _MATCHING_CONE = 0.1
-_MASS_WINDOWS = {
+_MASS_WINDOWS = {  # in GeV, by the numbers of hadrons and strips
     (1, 0): (0.0, 1.0),
     (1, 1): (0.3, 1.3),
     (1, 2): (0.4, 1.2),
@@ -70,8 +73,8 @@ def reconstruct_hps(jets: Jets) -> HpsTaus:
 
     member = np.flatnonzero(strip_of >= 0)
     strip_count = strip_of.max(initial=-1) + 1
-    # The last column counts members, so that removing an electron can be seen to empty a strip.
-    counted = np.column_stack([tokens.p4[:, :3], np.ones(len(pt))])
+    # Members are counted, so that removing an electron can be seen to empty a strip.
+    counted = np.column_stack([tokens.p4[:, XYZ], np.ones(len(pt))])
     strip_sum = sum_by(strip_of[member], counted[member], strip_count)
     strip_jet = np.zeros(strip_count, np.int64)
     strip_jet[strip_of[member]] = jets.owner[member]
@@ -95,7 +98,7 @@ def reconstruct_hps(jets: Jets) -> HpsTaus:
     found, chosen = best >= 0, best[best >= 0]
     is_hadron = mask_of(hadron[chosen].ravel(), len(pt))
     in_strip = lookup(mask_of(strip[chosen].ravel(), strip_count), strip_of, False) & ~is_hadron
-    mode = decay_mode(present[:, :3].sum(axis=1), present[:, 3:].sum(axis=1))
+    mode = decay_mode(present[:, _HADRONS].sum(axis=1), present[:, _STRIPS].sum(axis=1))
     tau_p4 = np.where(found[:, None], lookup(p4, best, 0), jets.p4)
     return HpsTaus(
         found, tau_p4, lookup(charge, best, 0), lookup(mode, best, -1), is_hadron, in_strip
@@ -109,7 +112,7 @@ def _build_strips(jets: Jets, free: Array) -> Array:
     open_strip, position = np.full(len(jets), -1), np.zeros((len(jets), 3))
     while len(free):
         d_theta, d_phi = offset(p4[free], position[owner[free]])
-        inside = (np.abs(d_theta) < _STRIP_WINDOW[0]) & (np.abs(d_phi) < _STRIP_WINDOW[1])
+        inside = (np.abs(d_theta) < _STRIP_THETA) & (np.abs(d_phi) < _STRIP_PHI)
         inside &= open_strip[owner[free]] >= 0
         joining = first_by(owner[free[inside]], free[inside], len(jets))
         seed = first_by(owner[free], free, len(jets))
@@ -118,7 +121,7 @@ def _build_strips(jets: Jets, free: Array) -> Array:
         joining[restart], made = seed[restart], made + len(restart)
         taken = joining[joining >= 0]
         strip_of[taken] = open_strip[owner[taken]]
-        position[owner[taken]] += p4[taken, :3]
+        position[owner[taken]] += p4[taken, XYZ]
         free = free[strip_of[free] < 0]
     return strip_of
 
@@ -145,7 +148,7 @@ def _combinations(hadron_jet: Array, strip_jet: Array, count: int) -> tuple[Arra
     sizes = np.minimum([counts_of(hadrons), counts_of(strips)], _LEADING)
     offsets, choices = _templates()
     jet, row = members(offsets, sizes[0] * (_LEADING + 1) + sizes[1])
-    hadron, strip = choices[row, :3], choices[row, 3:]
+    hadron, strip = choices[row, _HADRONS], choices[row, _STRIPS]
     hadron = np.where(hadron >= 0, hadrons[jet, None] + hadron, -1)
     return jet, hadron, np.where(strip >= 0, strips[jet, None] + strip, -1)
 
@@ -153,15 +156,15 @@ def _combinations(hadron_jet: Array, strip_jet: Array, count: int) -> tuple[Arra
 def _preselect(parts: Array, present: Array, jet_p4: Array) -> tuple[Array, Array]:
     """Candidates' four-momenta from their five slots, and whether they pass."""
     masses = np.array([PION_MASS] * 3 + [PI0_MASS] * 2)
-    squared = np.einsum("csi,csi->cs", parts[..., :3], parts[..., :3])
+    squared = np.einsum("csi,csi->cs", parts[..., XYZ], parts[..., XYZ])
     p4 = np.einsum("csi->ci", parts)
-    p4[:, 3] = (np.sqrt(squared + masses**2) * present).sum(axis=1)
+    p4[:, ENERGY] = (np.sqrt(squared + masses**2) * present).sum(axis=1)
     windows = np.zeros((4, 3, 2))
     for key, window in _MASS_WINDOWS.items():
         windows[key] = window
-    low, high = windows[present[:, :3].sum(axis=1), present[:, 3:].sum(axis=1)].T
+    low, high = windows[present[:, _HADRONS].sum(axis=1), present[:, _STRIPS].sum(axis=1)].T
     mass = geometry.mass(p4)
-    passes = (low < mass) & (mass < high) & (present == (parts[..., 3] > 0.5)).all(axis=1)
+    passes = (low < mass) & (mass < high) & (present == (parts[..., _MEMBERS] > 0.5)).all(axis=1)
     passes[passes] = np.hypot(*offset(p4[passes], jet_p4[passes])) < _MATCHING_CONE
     candidate, slot = np.nonzero(present & passes[:, None])
     distance = np.hypot(*offset(parts[candidate, slot], p4[candidate]))

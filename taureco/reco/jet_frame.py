@@ -9,9 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from taureco.core.events import XYZ, X, Y, Z
 from taureco.core.ragged import Array, best_by, lookup
 from taureco.reco import geometry
-from taureco.reco.jets import Jets, Role
+from taureco.reco.jets import Jets
+from taureco.reco.tokens import Role
 
 
 @dataclass
@@ -25,16 +27,16 @@ class JetFrame:
     def of(cls, jets: Jets) -> "JetFrame":
         tokens = jets.tokens
         rows = np.flatnonzero((tokens.charge != 0) & (tokens.role != Role.NEARBY))
-        merit = tokens.p4[rows, 3] + 1e9 * (tokens.role[rows] == Role.CONSTITUENT)
+        merit = tokens.energy[rows] + 1e9 * (tokens.role[rows] == Role.CONSTITUENT)
         leading = best_by(jets.owner[rows], rows, merit, len(jets))
-        charge, side = lookup(tokens.charge, leading, 1), np.copysign(1, jets.p4[:, 2])
+        charge, side = lookup(tokens.charge, leading, 1), np.copysign(1, jets.p4[:, Z])
         axes = geometry.local_axes(jets.p4)
-        axes[:, 0] *= side[:, None]
-        axes[:, 1] *= charge[:, None]
+        axes[:, X] *= side[:, None]
+        axes[:, Y] *= charge[:, None]
         return cls(axes, leading, charge, side)
 
     def inward(self, vectors: Array, jet: Array | slice = slice(None)) -> Array:
-        return np.einsum("nij,nj->ni", self.axes[jet], vectors[:, :3])
+        return np.einsum("nij,nj->ni", self.axes[jet], vectors[:, XYZ])
 
     def outward(self, vectors: Array) -> Array:
         return np.einsum("nij,ni->nj", self.axes, vectors)

@@ -3,50 +3,38 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Final
 
 import numpy as np
 
-from taureco.core.ragged import Array, Table, counts_of, members, offsets_from_owners, ranks_of
+from taureco.core.events import ENERGY, Vertices
+from taureco.core.ragged import (
+    Array,
+    counts_of,
+    members,
+    offsets_from_owners,
+    offsets_of,
+    ranks_of,
+    sum_by,
+)
+from taureco.reco.tokens import IMPACT_COLUMNS, Role, Tokens
 
-
-class Role:
-    """Why a particle is listed with a jet."""
-
-    CONSTITUENT: Final = 0
-    UNUSED_TRACK: Final = 1
-    NEARBY: Final = 2
-
-
-SURROUNDINGS, FAR_ENERGY = 6, 3  # the number of its columns, and one of them
-
-
-@dataclass
-class Tokens(Table):
-    """The particles and tracks of all jets, jet after jet."""
-
-    p4: Array
-    charge: Array
-    kind: Array
-    role: Array
-    impact: Array  # dxy, dz and their errors; NaN without a usable track
-    curvature: Array  # signed, 1/mm; zero without a track
-    curvature_error: Array  # relative
-    cluster: Array  # calorimeter energy and its ECAL share; NaN if unknown
-    track_count: Array
-    located: Array  # the input gave the position of its shower
-    particle: Array  # rows in `Events`, or -1
-    track: Array
+# What other jets hold, under a steep and under a gentle weight in angle.
+SURROUNDINGS = tuple(
+    f"{reach}_{content}"
+    for reach in ("close", "far")
+    for content in ("energy", "charged", "neutral")
+)
+TOKEN_SET_BITS = 63
 
 
 @dataclass
 class Jets:
     event: Array
     p4: Array  # the sum of the constituents
-    surroundings: Array  # energy, charged and neutral particles of other jets: close, then far
-    tokens: Tokens
+    surroundings: Array  # columns as in SURROUNDINGS
+    tokens: Tokens  # jet after jet
     owner: Array  # each token's jet
-    vertices: Array | None = None  # per event; datasets do not keep them
+    vertices: Vertices | None = None  # per event; datasets do not keep them
 
     def __len__(self) -> int:
         return len(self.event)
@@ -58,6 +46,17 @@ class Jets:
     @property
     def lengths(self) -> Array:
         return counts_of(self.offsets)
+
+    @property
+    def energy(self) -> Array:
+        return self.p4[:, ENERGY]
+
+    def surrounding(self, name: str) -> Array:
+        return self.surroundings[:, SURROUNDINGS.index(name)]
+
+    def total(self, values: Array) -> Array:
+        """Per jet, the sum of its tokens' values."""
+        return sum_by(self.owner, values, len(self))
 
     def take(self, rows: Array) -> "Jets":
         owner, tokens = members(self.offsets, rows)
@@ -76,6 +75,25 @@ class Jets:
 
     def capped(self, cap: int) -> "Jets":
         return self if len(self.owner) <= cap else self.with_tokens(ranks_of(self.offsets) < cap)
+
+    def without_lifetime(self) -> "Jets":
+        """With all impact parameters unknown."""
+        unknown = dict.fromkeys(IMPACT_COLUMNS, np.full(len(self.owner), np.nan))
+        return replace(self, tokens=replace(self.tokens, **unknown))
+
+    def token_set(self, chosen: Array) -> Array:
+        """Some of each jet's tokens as one number a jet, with a bit for each token."""
+        bits = np.zeros(len(self), np.int64)
+        np.bitwise_or.at(bits, self.owner[chosen], 1 << self._bits()[chosen])
+        return bits
+
+    def in_token_set(self, bits: Array) -> Array:
+        """The inverse of `token_set`. Tokens that have no bit of their own share the last."""
+        return (bits[self.owner] >> self._bits() & 1 > 0) & (self.tokens.role != Role.NEARBY)
+
+    def _bits(self) -> Array:
+        before = offsets_of(self.tokens.role != Role.NEARBY)
+        return np.minimum(before[:-1] - before[self.offsets][self.owner], TOKEN_SET_BITS)
 
     @staticmethod
     def concatenate(parts: Sequence["Jets"]) -> "Jets":

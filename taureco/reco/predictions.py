@@ -7,6 +7,8 @@ import numpy as np
 from taureco.core.decay_modes import DECAY_MODES
 from taureco.core.ragged import Array, Table
 
+_LARGEST_SUM = 1e30
+
 
 @dataclass
 class Predictions(Table):
@@ -20,6 +22,10 @@ class Predictions(Table):
     positive_probability: Array
     p4: Array
     pt_error: Array  # zero if the model gives none
+    electron_probability: Array  # in the training mixture
+    muon_probability: Array
+    foreign: Array  # a `Jets.token_set`: what is in the jet, but not the tau's
+    prongs: Array  # a `Jets.token_set`; empty if the model does not say
 
     @property
     def decay_mode(self) -> Array:
@@ -27,7 +33,7 @@ class Predictions(Table):
 
     def is_finite(self) -> Array:
         """In single precision too, in which results are written."""
-        return np.abs(np.column_stack(list(vars(self).values()))).sum(axis=1) < 1e30
+        return np.abs(np.column_stack(list(vars(self).values()))).sum(axis=1) < _LARGEST_SUM
 
     @property
     def charge(self) -> Array:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.events import PI0_MASS, PION_MASS, Kind, Tracks
+from taureco.core.decay_modes import DecayMode
+from taureco.core.events import ENERGY, PI0_MASS, PION_MASS, Kind, Tracks
 from taureco.core.ragged import (
     Array,
     best_by,
@@ -15,7 +16,9 @@ from taureco.core.ragged import (
     sum_by,
 )
 from taureco.reco import geometry
-from taureco.reco.jets import Jets, Role
+from taureco.reco.helices import closest_point, tangent
+from taureco.reco.jets import Jets
+from taureco.reco.tokens import Role
 
 _PROMPT_IMPACT = 3.0  # mm; an unused track farther out is from a conversion or an interaction
 _LOWEST_PHOTON_ENERGY, _LOWEST_LONE_ENERGY = 0.1, 1.0
@@ -42,10 +45,8 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
     """The charged part is the mode's number of prongs. The neutral part has the photons'
     direction and the momentum that the tau has left."""
     tokens, owner, count = jets.tokens, jets.owner, len(jets)
-    is_constituent, energy = jets.is_constituent, tokens.p4[:, 3]
-    is_prompt_track = (tokens.role == Role.UNUSED_TRACK) & (
-        np.abs(tokens.impact[:, 0]) < _PROMPT_IMPACT
-    )
+    is_constituent, energy = jets.is_constituent, tokens.energy
+    is_prompt_track = (tokens.role == Role.UNUSED_TRACK) & (np.abs(tokens.dxy) < _PROMPT_IMPACT)
     rows = np.flatnonzero((tokens.charge != 0) & (is_constituent | is_prompt_track))
     # Electrons are mostly from conversions, and unused tracks mostly a piece of another one.
     merit = (
@@ -55,7 +56,10 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
     rows = rows[np.lexsort((-merit, owner[rows]))]
     rank = np.arange(len(rows)) - owner[rows].searchsorted(owner[rows])
     mode = decay_mode[owner[rows]]
-    prongs = rows[(rank < np.where(mode < 10, 1, 3)) | (mode == 15) & is_constituent[rows]]
+    prongs = rows[
+        (rank < np.where(mode < DecayMode.THREE_H, 1, 3))
+        | (mode == DecayMode.RARE) & is_constituent[rows]
+    ]
     charged = sum_by(owner[prongs], geometry.with_mass(tokens.p4[prongs], PION_MASS), count)
 
     is_shower = is_constituent & (
@@ -63,23 +67,26 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
     )
     is_shower[prongs] = False
     showers, rest = sum_by(owner, tokens.p4 * is_shower[:, None], count), p4 - charged
-    along = np.where(showers[:, 3:] > 0.5 * np.abs(rest[:, 3:]), showers, rest)
+    along = np.where(showers[:, [ENERGY]] > 0.5 * np.abs(rest[:, [ENERGY]]), showers, rest)
     size = np.where(
-        rest[:, 3] > 0.5 * showers[:, 3], geometry.momentum(rest), geometry.momentum(showers)
+        rest[:, ENERGY] > 0.5 * showers[:, ENERGY],
+        geometry.momentum(rest),
+        geometry.momentum(showers),
     )
-    mass = np.where(decay_mode == 1, PI0_MASS, np.maximum(geometry.mass(showers), PI0_MASS))
+    mass = np.where(
+        decay_mode == DecayMode.H_PI0, PI0_MASS, np.maximum(geometry.mass(showers), PI0_MASS)
+    )
     neutral = geometry.with_mass(geometry.direction(along) * size[:, None], mass)
-    neutral[(decay_mode == 0) | (decay_mode == 10) | (size == 0)] = 0
+    neutral[(decay_mode == DecayMode.H) | (decay_mode == DecayMode.THREE_H) | (size == 0)] = 0
     return Parts(charged, neutral, first_by(owner[prongs], prongs, count))
 
 
 def impact_vectors(tracks: Tracks, rows: Array, vertices: Array) -> Array:
     """From each vertex to the nearest point of its track; zero without a usable one."""
     vectors = np.zeros((len(rows), 3))
-    usable = np.flatnonzero(lookup(tracks.error[:, 0], rows, np.nan) > 0)
-    d0, phi, _, z0, slope = tracks.helix[rows[usable]].T
-    along = geometry.direction(np.array([np.cos(phi), np.sin(phi), slope]).T)
-    apart = np.array([-d0 * np.sin(phi), d0 * np.cos(phi), z0]).T - vertices[usable]
+    usable = np.flatnonzero(lookup(tracks.has_errors, rows, False))
+    helix = tracks.take(rows[usable]).helix
+    along, apart = geometry.direction(tangent(helix)), closest_point(helix) - vertices[usable]
     vectors[usable] = apart - along * geometry.dot(apart, along)[:, None]
     return vectors
 
@@ -89,7 +96,7 @@ def find_pi0s(jets: Jets) -> Pi0s:
     are mostly two merged ones."""
     tokens = jets.tokens
     is_photon = (tokens.kind == Kind.PHOTON.value) & jets.is_constituent
-    photons = np.flatnonzero(is_photon & (tokens.p4[:, 3] > _LOWEST_PHOTON_ENERGY))
+    photons = np.flatnonzero(is_photon & (tokens.energy > _LOWEST_PHOTON_ENERGY))
     tau, p4 = jets.owner[photons], tokens.p4[photons]
     one, other = members(offsets_from_owners(tau, len(jets)), tau)
     one, other = one[one < other], other[one < other]
@@ -102,9 +109,9 @@ def find_pi0s(jets: Jets) -> Pi0s:
         partner[one[best]] = other[best]
         is_free[one[best]] = is_free[other[best]] = False
         open_pairs = open_pairs[is_free[one[open_pairs]] & is_free[other[open_pairs]]]
-    first = np.flatnonzero((partner >= 0) | is_free & (p4[:, 3] > _LOWEST_LONE_ENERGY))
+    first = np.flatnonzero((partner >= 0) | is_free & (p4[:, ENERGY] > _LOWEST_LONE_ENERGY))
     total = geometry.with_mass(p4[first] + lookup(p4, partner[first], 0), PI0_MASS)
-    order = np.lexsort((-total[:, 3], tau[first]))
+    order = np.lexsort((-total[:, ENERGY], tau[first]))
     first = first[order]
     return Pi0s(
         tau[first], total[order], np.array([photons[first], lookup(photons, partner[first], -1)]).T

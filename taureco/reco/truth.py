@@ -1,35 +1,31 @@
-"""Generator taus, and the labels that they give to jets."""
+"""Generator taus and their decay modes, however the generator wrote the decay."""
 
 from dataclasses import dataclass
-from typing import Final
+from typing import NamedTuple
 
 import numpy as np
 
 from taureco.core.decay_modes import NO_MODE, DecayMode, decay_mode
-from taureco.core.events import Generated
+from taureco.core.events import ENERGY, TAU_MASS, Generated
 from taureco.core.ragged import (
     Array,
     Table,
     best_by,
-    lookup,
     mask_of,
     members,
     offsets_from_owners,
+    pairs_in_event,
     sum_by,
 )
 from taureco.reco import geometry
-from taureco.reco.clustering import cluster
-from taureco.reco.jet_definition import JetDefinition
 
 MATCH_ANGLE = 0.4
-_NEUTRINOS = (12, 14, 16)
-
-
-class Identity:
-    OTHER: Final = 0
-    TAU: Final = 1
-    ELECTRON: Final = 2
-    MUON: Final = 3
+ELECTRON, MUON, TAU, PHOTON, TAU_NEUTRINO = 11, 13, 15, 22, 16
+NEUTRINOS = (12, 14, 16)
+_LEPTONIC_NEUTRINOS = (12, 14)
+_PIONS_AND_KAONS = (111, 211, 130, 310, 311, 321)
+_FINAL = (ELECTRON, MUON, TAU, PHOTON, *NEUTRINOS, *_PIONS_AND_KAONS)
+_SOFT_PHOTON = 0.1  # GeV in the tau's frame: radiation, which does not change the mode
 
 
 @dataclass
@@ -39,58 +35,132 @@ class TrueTaus(Table):
     charged_p4: Array
     charge: Array
     decay_mode: Array
-    object_id: Array
+    row: Array  # among the generator particles
 
 
-@dataclass
-class Labels(Table):
-    """Per jet. The tau columns are filled for every jet near a tau, even a fragment of it."""
+class Decays(NamedTuple):
+    """Pairs of rows among the generator particles, sorted by tau."""
 
-    identity: Array
-    decay_mode: Array
-    tau_charge: Array
-    tau_p4: Array
-    gen_jet_p4: Array  # zero without a match
-    paper_class: Array  # in the authors' selection: 1 signal, 0 background; -1 outside it
+    tau: Array
+    product: Array
 
 
-def true_taus(generated: Generated, as_authors: bool = False) -> TrueTaus:
-    """Hadronically decaying taus, labelled by their direct daughters.
+def _daughters(generated: Generated, parents: Array) -> tuple[Array, Array]:
+    """Every daughter: its parent's place in `parents`, and its row."""
+    place, link = members(offsets_from_owners(generated.parent, len(generated.pdg)), parents)
+    return place, generated.daughter[link]
 
-    Every neutral hadron counts as a pi0, and a photon makes the decay rare. `as_authors` also
-    takes leptonic decays with a photon for rare ones, and marks the other leptonic ones NO_MODE.
+
+def _pack(tau: Array, product: Array) -> Array:
+    return tau << 32 | product
+
+
+def _unpack(pairs: Array) -> Decays:
+    return Decays(pairs >> 32, pairs & 0xFFFFFFFF)
+
+
+def decays(generated: Generated) -> Decays:
+    """What each tau decays to, with resonances followed down to pions, kaons, photons and leptons.
+
+    A tau that only radiates has itself among its products.
     """
-    code = np.abs(generated.pdg)
-    is_tau = (code == 15) & (generated.status != 0)
-    from_tau = is_tau[generated.parent] & (generated.status[generated.daughter] != 0)
-    taus, tau = np.unique(generated.parent[from_tau], return_inverse=True)
-    daughter = generated.daughter[from_tau]
-    kind, is_charged = code[daughter], generated.charge[daughter] != 0
-    visible = ~np.isin(kind, _NEUTRINOS)
-
-    def count(mask: Array) -> Array:
-        return np.bincount(tau[mask], minlength=len(taus))
-
-    def total(mask: Array) -> Array:
-        return sum_by(tau[mask], generated.p4[daughter[mask]], len(taus))
-
-    mode = decay_mode(count(is_charged), count(visible & ~is_charged))
-    mode[count(visible & (kind < 100)) > 0] = DecayMode.RARE
-    is_leptonic = count(np.isin(kind, (12, 14))) > 0
-    wanted = (count(kind == 16) > 0) & (count(kind == 15) == 0)
-    if as_authors:
-        mode[is_leptonic & (count(kind == 22) == 0)] = NO_MODE
-    else:
-        wanted &= ~is_leptonic
-    charge = -np.sign(generated.pdg[taus])
-    columns = total(visible), total(is_charged), charge, mode, generated.object_id[taus]
-    return TrueTaus(generated.event[taus], *columns).take(wanted)
+    code, is_generated = np.abs(generated.pdg), generated.status != 0
+    taus = np.flatnonzero((code == TAU) & is_generated)
+    place, daughter = _daughters(generated, taus)
+    # Geant4's daughters count only where the generator left the tau stable.
+    has_generated = mask_of(place[is_generated[daughter]], len(taus))
+    waiting = np.unique(
+        _pack(taus[place], daughter)[is_generated[daughter] | ~has_generated[place]]
+    )
+    seen, found = waiting, [waiting[:0]]
+    while len(waiting):
+        tau, particle = _unpack(waiting)
+        place, daughter = _daughters(generated, particle)
+        goes_on = is_generated[daughter] == is_generated[particle[place]]
+        goes_on &= ~np.isin(code[particle[place]], _FINAL)
+        found.append(waiting[~mask_of(place[goes_on], len(waiting))])
+        waiting = np.setdiff1d(_pack(tau[place], daughter)[goes_on], seen)
+        seen = np.concatenate([seen, waiting])
+    # Some generators also link granddaughters as daughters.
+    tau, particle = _unpack(pairs := np.concatenate(found))
+    place, daughter = _daughters(generated, particle)
+    return _unpack(np.setdiff1d(pairs, _pack(tau[place], daughter)))
 
 
-def pairs_in_event(event: Array, other_event: Array) -> tuple[Array, Array]:
-    """Every pair of a row of `event` and a row of the sorted `other_event` in the same event."""
-    events = max(event.max(initial=0), other_event.max(initial=0)) + 1
-    return members(offsets_from_owners(other_event, events), event)
+class _Products:
+    """Sums over each tau's decay products."""
+
+    def __init__(self, generated: Generated, decays: Decays) -> None:
+        self.taus, self._owner = np.unique(decays.tau, return_inverse=True)
+        self._generated, self._p4 = generated, generated.p4[decays.product]
+        self.code = np.abs(generated.pdg[decays.product])
+        self.is_charged = generated.charge[decays.product] != 0
+        self.is_visible = ~np.isin(self.code, NEUTRINOS)
+        self.has_decayed = self.has(self.code == TAU_NEUTRINO) & ~self.has(self.code == TAU)
+        self.is_leptonic = self.has(np.isin(self.code, _LEPTONIC_NEUTRINOS))
+
+    def count(self, chosen: Array) -> Array:
+        return np.bincount(self._owner[chosen], minlength=len(self.taus))
+
+    def has(self, chosen: Array) -> Array:
+        return self.count(chosen) > 0
+
+    def total(self, chosen: Array) -> Array:
+        return sum_by(self._owner[chosen], self._p4[chosen], len(self.taus))
+
+    def rest_energy(self) -> Array:
+        """E* = p . p_tau / m_tau."""
+        tau = self._generated.p4[self.taus[self._owner]]
+        return (self._p4[:, ENERGY] * tau[:, ENERGY] - geometry.dot(self._p4, tau)) / TAU_MASS
+
+    def as_taus(self, mode: Array) -> TrueTaus:
+        return TrueTaus(
+            event=self._generated.event[self.taus],
+            p4=self.total(self.is_visible),
+            charged_p4=self.total(self.is_charged),
+            charge=-np.sign(self._generated.pdg[self.taus]),
+            decay_mode=mode,
+            row=self.taus,
+        )
+
+
+def true_taus(generated: Generated) -> TrueTaus:
+    """Hadronically decaying taus. Neutral kaons count as pi0s, and a hard photon makes it rare."""
+    made = _Products(generated, decays(generated))
+    is_photon = made.code == PHOTON
+    pi0s = made.count(made.is_visible & ~made.is_charged & ~is_photon)
+    mode = decay_mode(made.count(made.is_charged), pi0s)
+    mode[made.has(is_photon & (made.rest_energy() > _SOFT_PHOTON))] = DecayMode.RARE
+    return made.as_taus(mode).take(made.has_decayed & ~made.is_leptonic)
+
+
+def authors_true_taus(generated: Generated) -> TrueTaus:
+    """As arXiv:2606.18460 labels them, by their direct daughters.
+
+    Every neutral hadron counts as a pi0. Any photon makes the decay rare, even a leptonic one;
+    the other leptonic decays have NO_MODE.
+    """
+    is_generated = generated.status != 0
+    is_tau = (np.abs(generated.pdg) == TAU) & is_generated
+    direct = is_tau[generated.parent] & is_generated[generated.daughter]
+    made = _Products(generated, Decays(generated.parent[direct], generated.daughter[direct]))
+    mode = decay_mode(made.count(made.is_charged), made.count(made.is_visible & ~made.is_charged))
+    is_hadron = made.code >= 100
+    mode[made.has(made.is_visible & ~is_hadron)] = DecayMode.RARE
+    mode[made.is_leptonic & ~made.has(made.code == PHOTON)] = NO_MODE
+    return made.as_taus(mode).take(made.has_decayed)
+
+
+def descent(generated: Generated, ancestors: Array) -> Array:
+    """For each generator particle, the place in `ancestors` of the one it descends from, or -1."""
+    ancestor = np.full(len(generated.pdg), -1)
+    ancestor[ancestors], newest = np.arange(len(ancestors)), ancestors
+    while len(newest):
+        place, daughter = _daughters(generated, newest)
+        is_new = ancestor[daughter] < 0
+        ancestor[daughter[is_new]] = ancestor[newest[place[is_new]]]
+        newest = np.unique(daughter[is_new])
+    return ancestor
 
 
 def match(event: Array, p4: Array, jet_event: Array, jet_p4: Array) -> tuple[Array, Array]:
@@ -100,78 +170,5 @@ def match(event: Array, p4: Array, jet_event: Array, jet_p4: Array) -> tuple[Arr
     cosine = geometry.dot(geometry.direction(p4)[truth], geometry.direction(jet_p4)[jet])
     near = cosine > np.cos(MATCH_ANGLE)
     truth, jet = truth[near], jet[near]
-    hardest = best_by(truth, jet, jet_p4[jet, 3], len(event))
+    hardest = best_by(truth, jet, jet_p4[jet, ENERGY], len(event))
     return hardest, best_by(jet, truth, cosine[near] + 2 * (hardest[truth] == jet), len(jet_event))
-
-
-def label_jets(
-    generated: Generated, event: Array, p4: Array, has_lepton: Array, definition: JetDefinition
-) -> Labels:
-    identity = np.full(len(event), Identity.OTHER, np.int8)
-    code = np.abs(generated.pdg)
-    for label, lepton in ((Identity.ELECTRON, 11), (Identity.MUON, 13)):
-        rows = np.flatnonzero((code == lepton) & (generated.status == 1))
-        jet, _ = match(generated.event[rows], generated.p4[rows], event, p4)
-        dominates = generated.p4[rows, 3] > 0.5 * lookup(p4[:, 3], jet, np.inf)
-        identity[jet[dominates]] = label
-    taus = true_taus(generated)
-    hardest, nearest = match(taus.event, taus.p4, event, p4)
-    identity[hardest[hardest >= 0]] = Identity.TAU
-
-    gen_jet_p4, paper_class, paper_taus, paper_tau = _as_authors(generated, event, p4, definition)
-    paper_class[has_lepton] = -1
-    use_theirs = (paper_class == 1) & ((nearest < 0) | (definition.conventions == "authors@1"))
-    nearest[use_theirs] = len(taus) + paper_tau[use_theirs]
-    taus = TrueTaus.concatenate([taus, paper_taus])
-    return Labels(
-        identity=identity,
-        decay_mode=lookup(taus.decay_mode, nearest, NO_MODE).astype(np.int8),
-        tau_charge=lookup(taus.charge, nearest, 0).astype(np.int8),
-        tau_p4=lookup(taus.p4, nearest, 0),
-        gen_jet_p4=gen_jet_p4,
-        paper_class=paper_class,
-    )
-
-
-def _nearest_in_eta_phi(event: Array, p4: Array, other_event: Array, other_p4: Array) -> Array:
-    row, other = pairs_in_event(event, other_event)
-    d_eta = geometry.eta(p4)[row] - geometry.eta(other_p4)[other]
-    d_phi = geometry.wrapped(geometry.phi(p4)[row] - geometry.phi(other_p4)[other])
-    distance = np.hypot(d_eta, d_phi)
-    near = distance < MATCH_ANGLE
-    return best_by(row[near], other[near], -distance[near], len(event))
-
-
-def _as_authors(
-    generated: Generated, event: Array, p4: Array, definition: JetDefinition
-) -> tuple[Array, Array, TrueTaus, Array]:
-    """The authors' matching through generator jets: each jet's generator jet, class and tau."""
-    code = np.abs(generated.pdg)
-    is_visible = (generated.status == 1) & ~np.isin(code, _NEUTRINOS) & (generated.p4[:, 3] > 0)
-    rows = np.flatnonzero(is_visible)
-    owner = cluster(generated.p4[rows], generated.event[rows], definition.radius, definition.power)
-    count = int(owner.max(initial=-1)) + 1
-    gen_event = np.zeros(count, np.int64)
-    gen_event[owner] = generated.event[rows]
-    muon_free = np.bincount(owner, code[rows] == 13, count) == 0
-    gen_event, gen_p4 = gen_event[muon_free], sum_by(owner, generated.p4[rows], count)[muon_free]
-
-    taus = true_taus(generated, as_authors=True)
-    gen_jet_of_tau = _nearest_in_eta_phi(taus.event, taus.p4, gen_event, gen_p4)
-    tau_of_gen_jet = np.full(len(gen_event) + 1, -1)
-    tau_of_gen_jet[gen_jet_of_tau] = np.arange(len(taus))
-    tau_of_gen_jet[-1] = -1
-    gen_jet = _nearest_in_eta_phi(event, p4, gen_event, gen_p4)
-    # In their files, only the first of the jets that share a generator jet gets its tau.
-    is_first = mask_of(np.unique(gen_jet, return_index=True)[1], len(gen_jet))
-    tau = np.where(is_first, tau_of_gen_jet[gen_jet], -1)
-
-    # They sort files into signal and background; here an event is signal if it has a prompt tau.
-    from_decay = np.zeros(len(code), bool)
-    from_decay[
-        generated.daughter[(code[generated.parent] == 15) | (code[generated.parent] > 100)]
-    ] = True
-    in_signal = np.isin(event, generated.event[(code == 15) & ~from_decay])
-    is_hadronic = lookup(taus.decay_mode, tau, NO_MODE) != NO_MODE
-    paper_class = np.where(in_signal, np.where(is_hadronic, 1, -1), np.where(gen_jet >= 0, 0, -1))
-    return lookup(gen_p4, gen_jet, 0), paper_class.astype(np.int8), taus, tau

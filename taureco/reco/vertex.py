@@ -1,47 +1,60 @@
-"""The primary vertex of each event, from its tracks and a beam-spot prior."""
+"""The primary vertex of each event, from its tracks and a beam-spot prior.
+
+A straight track's d0 and z0, seen from a point v = (x, y, z, 1), are linear in v. So its chi2 is
+a quadratic form v' F v, as is the beam spot's. The fit minimises
+
+    v' (F_beam + sum of w * F_track) v,    with w = s / (s + chi2_track),
+
+and repeats that with new weights w and a shrinking scale s, so that outliers fade.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import Final
 
 import numpy as np
 
-from taureco.core.events import Tracks
+from taureco.core.events import XYZ, Helix, Tracks, Vertices, X, Y, Z
 from taureco.core.ragged import Array
 from taureco.reco.jet_definition import BeamSpot
+
+CONSTANT: Final = 3  # the place of the 1 in (x, y, z, 1)
+_D0, _Z0 = 0, 1  # a track's two planes
 
 # An event with few tracks is likely a tau pair, whose tracks all miss the vertex by about this.
 _TAU_MISS = 0.09
 _FEW_TRACKS = 9
-# Outliers lose weight like 1 / (1 + chi2 / scale), with a scale that shrinks at each step.
-_ANNEALING = (2000.0, 40.0, 6.0)
+_SCALES = (2000.0, 40.0, 6.0, 6.0)
+_LARGEST_VALUE = 1e6
 
-# The terms of a quadratic form: xx, xy, xz, yy, yz, zz, x, y, z, 1.
-_ROW, _COLUMN = np.array([[0, 0, 0, 1, 1, 2, 0, 1, 2, 3], [0, 1, 2, 1, 2, 2, 3, 3, 3, 3]])
-_TWICE = np.where(_ROW == _COLUMN, 1, 2)[:, None, None]
-_LINEAR = slice(6, 9)
-_SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
-_COFACTORS = np.array(
-    [[3, 5, 4, 4], [2, 4, 1, 5], [1, 4, 2, 3], [0, 5, 2, 2], [1, 2, 0, 4], [0, 3, 1, 1]]
+# A symmetric form is held as its ten distinct terms.
+_TERMS = ("xx", "xy", "xz", "yy", "yz", "zz", "x1", "y1", "z1", "11")
+_ROW, _COLUMN = np.array([["xyz1".index(axis) for axis in term] for term in _TERMS]).T
+_MULTIPLICITY = np.where(_ROW == _COLUMN, 1, 2)[:, None, None]
+
+
+def _terms(*lines: str) -> Array:
+    return np.array([[_TERMS.index(term) for term in line.split()] for line in lines])
+
+
+_MATRIX = _terms("xx xy xz", "xy yy yz", "xz yz zz")
+_FIRST_ROW, _LINEAR = slice(0, 3), slice(6, 9)  # xx, xy, xz; and x1, y1, z1
+# The cofactor of each of the first six terms is a * b - c * d.
+_COFACTORS = _terms(
+    "yy zz yz yz", "xz yz xy zz", "xy yz xz yy", "xx zz xz xz", "xy xz xx yz", "xx yy xy xy"
 ).T
 
 
-@dataclass
-class Vertices:
-    position: Array
-    covariance: Array
-
-
-def track_planes(helix: Array) -> Array:
-    """Per track, the two rows whose product with (x, y, z, 1) is d0 and z0 from that point.
+def track_planes(helix: Helix) -> Array:
+    """[tracks, 2, 4]: the two rows whose product with (x, y, z, 1) is d0 and z0 from that point.
 
     The track is taken as straight: 1 mm from the axis, a 100 MeV track is off by 3 micrometres.
     """
-    sin, cos, slope = np.sin(helix[:, 1]), np.cos(helix[:, 1]), helix[:, 4]
-    planes = np.zeros((len(helix), 2, 4))
-    planes[:, 0, 0], planes[:, 0, 1] = sin, -cos
-    planes[:, 1, 0], planes[:, 1, 1], planes[:, 1, 2] = slope * cos, slope * sin, -1
-    planes[:, :, 3] = helix[:, ::3]
+    sin, cos, slope = np.sin(helix.phi), np.cos(helix.phi), helix.tan_lambda
+    planes = np.zeros((len(sin), 2, 4))
+    d0, z0 = planes[:, _D0].T, planes[:, _Z0].T
+    d0[X], d0[Y], d0[CONSTANT] = sin, -cos, helix.d0
+    z0[X], z0[Y], z0[Z], z0[CONSTANT] = slope * cos, slope * sin, -1, helix.z0
     return planes
 
 
@@ -56,56 +69,56 @@ def _priors(beam_spots: tuple[BeamSpot, ...]) -> tuple[Array, Array]:
 
 
 def fit_vertices(
-    tracks: Tracks, planes: Array, events: int, beam_spots: Sequence[BeamSpot]
+    tracks: Tracks, planes: Array, chosen: Array, events: int, beam_spots: Sequence[BeamSpot]
 ) -> Vertices:
-    """A robust fit under each beam spot at once; the one with the best evidence is kept."""
+    """Fit the `chosen` tracks under each beam spot at once, and keep the likeliest result."""
     prior, log_volume = _priors(tuple(beam_spots))
-    good = np.flatnonzero(tracks.error[:, 0] > 0)
-    event, helix = tracks.event[good], tracks.helix[good]
+    good = np.flatnonzero(chosen & tracks.has_errors)
+    event = tracks.event[good]
     miss = _TAU_MISS / (1 + (np.bincount(event)[event] / _FEW_TRACKS) ** 4)
-    variance = tracks.error[good, :2] ** 2 + miss[:, None] ** 2
-    variance[:, 1] += (miss * helix[:, 4]) ** 2
-    planes = planes[good] / np.sqrt(variance)[:, :, None]
-    # A track's chi2 is a quadratic form in (x, y, z, 1). Arrays have its ten terms first, then
-    # the beam spots, and tracks or events last, which is the order in which numpy is fast.
-    by_term = np.ascontiguousarray(planes.T)
-    forms = (by_term[_ROW] * by_term[_COLUMN]).sum(axis=1)[:, None]
+    d0_variance = tracks.d0_error[good] ** 2 + miss**2
+    z0_variance = tracks.z0_error[good] ** 2 + miss**2 + (miss * tracks.tan_lambda[good]) ** 2
+    # Tracks or events come last in every array, which is the order in which numpy is fast.
+    pull_planes = planes[good].T / np.sqrt([d0_variance, z0_variance])  # [4, 2, tracks]
+    pull_planes = np.ascontiguousarray(pull_planes)
+    forms = (pull_planes[_ROW] * pull_planes[_COLUMN]).sum(axis=1)[:, None]  # [terms, 1, tracks]
 
     starts = np.flatnonzero(np.diff(event, prepend=-1))
     fitted, counts = event[starts], np.diff(starts, append=len(event))
-    weight = 1 / (1 + helix[:, 0] ** 2) ** 2  # to start with, trust tracks near the beam
+    weight = 1 / (1 + tracks.d0[good] ** 2) ** 2  # to start with, trust tracks near the beam
     point = np.ones((4, len(beam_spots), events))
-    tracks_form = np.zeros((len(_ROW), len(beam_spots), events))
-    for scale in (*_ANNEALING, _ANNEALING[-1]):
+    tracks_form = np.zeros((len(_TERMS), len(beam_spots), events))
+    for scale in _SCALES:
         tracks_form[:, :, fitted] = np.add.reduceat(weight * forms, starts, axis=2)
         form = tracks_form + prior
         covariance, determinant = _inverse(form)
-        point[:3] = -(covariance * form[_LINEAR]).sum(axis=1)
-        pulls = np.einsum("ikt,ist->kst", by_term, point[:, :, fitted].repeat(counts, axis=2))
-        weight = scale / (scale + pulls[0] ** 2 + pulls[1] ** 2)
+        point[XYZ] = -(covariance * form[_LINEAR]).sum(axis=1)
+        pulls = np.einsum("ikt,ist->kst", pull_planes, point[:, :, fitted].repeat(counts, axis=2))
+        weight = scale / (scale + pulls[_D0] ** 2 + pulls[_Z0] ** 2)  # [beam spots, tracks]
 
+    # -2 log of the evidence: the prior's chi2, Occam's factor, and the tracks' robust chi2.
     cost = (
-        (prior * point[_ROW] * point[_COLUMN] * _TWICE).sum(axis=0)
+        (prior * point[_ROW] * point[_COLUMN] * _MULTIPLICITY).sum(axis=0)
         + np.log(determinant)
         + log_volume
     )
-    cost[:, fitted] -= _ANNEALING[-1] * np.add.reduceat(np.log(weight), starts, axis=1)
+    cost[:, fitted] -= _SCALES[-1] * np.add.reduceat(np.log(weight), starts, axis=1)
     best, every = cost.argmin(axis=0), np.arange(events)
-    return Vertices(point[:3, best, every].T, covariance[:, :, best, every].T)
+    return Vertices(point[XYZ, best, every].T, covariance[:, :, best, every].T)
 
 
 def _inverse(form: Array) -> tuple[Array, Array]:
     """Of the forms' 3 x 3 parts, by cofactors; and their determinants."""
-    factors = form[_COFACTORS]
-    cofactors = factors[0] * factors[1] - factors[2] * factors[3]
-    determinant = (form[:3] * cofactors[:3]).sum(axis=0)
-    return (cofactors / determinant)[_SYMMETRIC], determinant
+    a, b, c, d = form[_COFACTORS]
+    cofactors = a * b - c * d
+    determinant = (form[_FIRST_ROW] * cofactors[_FIRST_ROW]).sum(axis=0)
+    return (cofactors / determinant)[_MATRIX], determinant
 
 
-def given_vertices(given: Array, fitted: Vertices) -> tuple[Vertices, int]:
+def given_vertices(given: Vertices, fitted: Vertices) -> tuple[Vertices, int]:
     """The input's own vertices, the fitted ones where it has none, and how many those are."""
-    usable = np.abs(given).max(axis=1) < 1e6
-    covariance = np.abs(given[:, 3:, None]) * np.eye(3)
-    position = np.where(usable[:, None], given[:, :3], fitted.position)
-    covariance = np.where(usable[:, None, None], covariance, fitted.covariance)
+    largest = np.maximum(np.abs(given.position).max(axis=1), given.covariance.max(axis=(1, 2)))
+    usable = largest < _LARGEST_VALUE
+    position = np.where(usable[:, None], given.position, fitted.position)
+    covariance = np.where(usable[:, None, None], given.covariance, fitted.covariance)
     return Vertices(position, covariance), int(np.count_nonzero(~usable))

@@ -43,6 +43,7 @@ def run(
     jets: str | None = None,
     exclude: Names = (),
     beam_spot: BeamSpotLike | None = None,
+    ignore_lifetime: bool = False,
     truth: bool = False,
     mc_particles: str = AUTOMATIC,
 ) -> Summary:
@@ -107,6 +108,7 @@ def run_many(
     jets: str | None = None,
     exclude: Names = (),
     beam_spot: BeamSpotLike | None = None,
+    ignore_lifetime: bool = False,
     truth: bool = False,
     mc_particles: str = AUTOMATIC,
 ) -> Campaign:

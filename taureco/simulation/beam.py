@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from taureco.core.events import ENERGY, X, Y
 from taureco.simulation.generator import Primaries
 
 VERTEX_SPREADS = {"narrow": (0.006, 3e-5, 0.4), "wide": (0.5, 0.5, 40.0)}
@@ -20,13 +21,16 @@ def place(primaries: Primaries, events: int, beam: Beam, rng: np.random.Generato
     turn = np.exp(2j * np.pi * rng.random(events))[primaries.event]
     p4, origin = primaries.p4.copy(), primaries.origin.copy()
     for vectors in (p4, origin):
-        turned = (vectors[:, 0] + 1j * vectors[:, 1]) * turn
-        vectors[:, 0], vectors[:, 1] = turned.real, turned.imag
+        turned = (vectors[:, X] + 1j * vectors[:, Y]) * turn
+        vectors[:, X], vectors[:, Y] = turned.real, turned.imag
     boost = np.tan(beam.half_crossing_angle)
     gamma = np.hypot(1, boost)
     # Flight paths lean with their momenta; the time of flight is their length over c.
-    origin[:, 0] = gamma * origin[:, 0] + boost * np.linalg.norm(origin, axis=1)
-    p4[:, 0], p4[:, 3] = gamma * p4[:, 0] + boost * p4[:, 3], gamma * p4[:, 3] + boost * p4[:, 0]
+    origin[:, X] = gamma * origin[:, X] + boost * np.linalg.norm(origin, axis=1)
+    p4[:, X], p4[:, ENERGY] = (
+        gamma * p4[:, X] + boost * p4[:, ENERGY],
+        gamma * p4[:, ENERGY] + boost * p4[:, X],
+    )
     origin += rng.normal(0, beam.spread, (events, 3))[primaries.event]
     return replace(primaries, p4=p4, origin=origin)
 

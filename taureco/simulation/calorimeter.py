@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.events import Kind
-from taureco.core.ragged import Array, Table, best_by, sum_by
+from taureco.core.events import Kind, X, Y, Z
+from taureco.core.ragged import Array, Table, best_by, pairs_in_event, sum_by
 from taureco.reco import geometry
-from taureco.reco.truth import pairs_in_event
 from taureco.simulation.detectors import Detector
 from taureco.simulation.material import Flying, advance, chance, deflected
 
@@ -26,6 +25,7 @@ class Showers(Table):
     ecal: Array  # the part of the energy that is in the ECAL
     position: Array
     source: Array  # the flying particle whose used track points here, or -1
+    primary: Array  # row of the generator particle that started it
 
 
 def make_showers(
@@ -41,7 +41,7 @@ def make_showers(
         np.interp(showers.energy, *detector.photon_found),
         np.interp(showers.energy, *detector.hadron_found) * (showers.energy > 0.25),
     )
-    in_acceptance = np.abs(geometry.direction(showers.position)[:, 2]) < detector.max_cos_theta
+    in_acceptance = np.abs(geometry.direction(showers.position)[:, Z]) < detector.max_cos_theta
     return showers.take((showers.source >= 0) | in_acceptance & chance(found, len(found), rng))
 
 
@@ -50,8 +50,8 @@ def _deposit(
 ) -> tuple[Showers, Array]:
     """One shower per particle, and how prone it is to shed fragments (a hadron's: 1)."""
     count, true = len(flying.event), geometry.momentum(flying.momentum)
-    radius = np.hypot(flying.origin[:, 0], flying.origin[:, 1])
-    outward = flying.origin[:, 2] * np.sign(flying.momentum[:, 2])
+    radius = np.hypot(flying.origin[:, X], flying.origin[:, Y])
+    outward = flying.origin[:, Z] * np.sign(flying.momentum[:, Z])
     position, _ = advance(
         flying,
         np.maximum(geometry.CALORIMETER_RADIUS - radius, 1),
@@ -96,7 +96,9 @@ def _deposit(
     is_photon = is_em ^ chance(mistaken, count, rng)
     share = np.where(is_photon & ~is_em & ~tracked, 1, share)
     source = np.where(tracked, np.arange(count), -1)
-    showers = Showers(flying.event, is_photon, energy, energy * share, position, source)
+    showers = Showers(
+        flying.event, is_photon, energy, energy * share, position, source, flying.primary
+    )
     arrives = (flying.charge == 0) | (geometry.pt(flying.momentum) > 0.35) | chance(0.2, count, rng)
     rows = np.flatnonzero((energy > 0) & arrives)
     return showers.take(rows), np.where(is_em, 0.25 * tracked, 1 - 0.8 * is_muon)[rows]

@@ -31,6 +31,8 @@ class Detector:
     lowest_pt: float = 0.1
     unused: Rate = 0  # a sound track that the particle flow drops
     unused_in_crowd: Rate = 0  # added when another track is close
+    unused_if_merged: Rate = 0  # added when another track is right on top of it
+    unused_if_hard: Rate = 0  # added at the highest momenta
     unused_if_electron: Rate = 0
     unused_if_interacting: Rate = 0
     split_track: Rate = 0
@@ -98,6 +100,8 @@ CLD = Detector(
     used_by_momentum=((0.1, 0.3, 0.55, 0.95, 1.5), (0.65, 0.7, 0.8, 0.94, 1)),
     lowest_pt=0.06,
     unused=0.005,
+    unused_if_merged=0.4,
+    unused_if_hard=0.09,
     unused_if_interacting=0.08,
     unused_if_electron=0.04,
     split_track=0.011,

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from unittest import mock
 
 import awkward as ak
 import numpy as np
@@ -14,7 +15,7 @@ from taureco.simulation.processes import Process
 
 @dataclass
 class Primaries(Table):
-    """Final-state particles, taus, and their daughters and mothers; sorted by event."""
+    """Final-state particles, and taus with their mothers and whole decays; sorted by event."""
 
     event: Array
     pdg: Array
@@ -31,8 +32,9 @@ def generate(
 ) -> Primaries:
     """Without a `polarisation`, taus have the physical one; they then decay seven times slower."""
     # ROOT and Key4hep point this at another Pythia version's data, which pythia8mc refuses.
-    os.environ.pop("PYTHIA8DATA", None)
-    pythia = pythia8mc.Pythia("", False)
+    with mock.patch.dict(os.environ):  # which puts it back
+        os.environ.pop("PYTHIA8DATA", None)
+        pythia = pythia8mc.Pythia("", False)
     settings = ["Print:quiet = on", "Beams:idA = 11", "Beams:idB = -11", f"Beams:eCM = {energy}"]
     settings += ["Random:setSeed = on", f"Random:seed = {seed}", *process.settings]
     if polarisation is not None:
@@ -40,9 +42,7 @@ def generate(
     if not all(map(pythia.readString, settings)) or not pythia.init():
         raise SettingsError(f"Pythia cannot make this process at {energy} GeV; change --energy")
     batches: list[ak.Array] = []
-    while missing := events - sum(
-        len(batch) for batch in batches
-    ):  # Pythia skips the events that fail
+    while missing := events - sum(map(len, batches)):  # Pythia skips the events that fail
         batches.append(pythia.nextBatch(missing)["prt"])
     record = ak.concatenate(batches)
     offsets, flat = offsets_of(ak.to_numpy(ak.num(record))), ak.flatten(record)
@@ -53,7 +53,10 @@ def generate(
     event, pdg, is_final = owners_of(offsets), column("id"), column("status") > 0
     mother = offsets[event] + column("mother1")
     is_tau = np.abs(pdg) == 15
-    wanted = is_final | is_tau | is_tau[mother]
+    in_decay = is_tau.copy()
+    while (found := in_decay[mother] & ~in_decay).any():
+        in_decay |= found
+    wanted = is_final | in_decay
     wanted[mother[is_tau]] = True
     rows = np.flatnonzero(wanted)
     codes, place = np.unique(pdg[rows], return_inverse=True)
@@ -65,5 +68,5 @@ def generate(
         mass=column("m")[rows],
         p4=np.column_stack([column("p", name)[rows] for name in ("px", "py", "pz", "e")]),
         origin=np.column_stack([column("vProd", name)[rows] for name in ("px", "py", "pz")]),
-        mother=renumber(np.where(is_tau | is_tau[mother], mother, -1)[rows], rows, len(pdg)),
+        mother=renumber(np.where(in_decay, mother, -1)[rows], rows, len(pdg)),
     )

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.events import GEV_PER_TESLA_MM, Kind
+from taureco.core.events import ENERGY, GEV_PER_TESLA_MM, USUAL_FIELD, XYZ, Kind, X, Y, Z
 from taureco.core.ragged import Array, Table, sum_by
 from taureco.reco import geometry
 from taureco.simulation.detectors import Detector
 from taureco.simulation.generator import Primaries
 
-CURVATURE_PER_GEV = 2 * GEV_PER_TESLA_MM  # both detectors have 2 tesla
+CURVATURE_PER_GEV = USUAL_FIELD * GEV_PER_TESLA_MM
 # Cumulative share of the material, and the radius up to which it is found.
 _MATERIAL = (
     (0, 0.12, 0.23, 0.40, 0.49, 0.68, 0.81, 0.94, 1),
@@ -28,6 +28,7 @@ class Flying(Table):
     momentum: Array
     origin: Array
     interacts: Array  # it leaves a short track and never reaches the calorimeter
+    primary: Array  # row of the generator particle that it is, or comes from
 
 
 def chance(probability: Array | float, count: int, rng: np.random.Generator) -> Array:
@@ -45,7 +46,7 @@ def deflected(vectors: Array, angle: Array | float, rng: np.random.Generator) ->
 def visible(primaries: Primaries) -> Flying:
     code = np.abs(primaries.pdg)
     rows = np.flatnonzero(
-        primaries.is_final & ~np.isin(code, (12, 14, 16)) & (primaries.p4[:, 3] > 0.01)
+        primaries.is_final & ~np.isin(code, (12, 14, 16)) & (primaries.p4[:, ENERGY] > 0.01)
     )
     code, charge = code[rows], primaries.charge[rows]
     kind = np.select(
@@ -53,8 +54,8 @@ def visible(primaries: Primaries) -> Flying:
         [Kind.ELECTRON, Kind.MUON, Kind.PHOTON, Kind.NEUTRAL_HADRON],
         Kind.CHARGED_HADRON,
     )
-    flight = primaries.p4[rows, :3], primaries.origin[rows], np.zeros(len(rows), bool)
-    flying = Flying(primaries.event[rows], kind, charge, *flight)
+    flight = primaries.p4[rows, XYZ], primaries.origin[rows], np.zeros(len(rows), bool)
+    flying = Flying(primaries.event[rows], kind, charge, *flight, primary=rows)
     # Decays beyond the calorimeter's face are seen as the shower of what decayed.
     beyond = geometry.momentum(flying.origin) > geometry.distance_to_calorimeter(
         geometry.direction(flying.origin + 1e-9)
@@ -65,7 +66,7 @@ def visible(primaries: Primaries) -> Flying:
 
 def advance(flying: Flying, radius: Array, half_length: Array) -> tuple[Array, Array]:
     """Positions and momenta after following each helix out by a radius or along z."""
-    pt, pz = geometry.pt(flying.momentum), flying.momentum[:, 2]
+    pt, pz = geometry.pt(flying.momentum), flying.momentum[:, Z]
     curvature = np.where(flying.charge == 0, 1e-12, flying.charge * CURVATURE_PER_GEV / pt)
     reach = np.abs(curvature) * radius / 2
     barrel = np.where(reach < 1, 2 * np.arcsin(np.minimum(reach, 1)) / np.abs(curvature), np.inf)
@@ -80,9 +81,9 @@ def advance(flying: Flying, radius: Array, half_length: Array) -> tuple[Array, A
 
 def traverse(flying: Flying, detector: Detector, rng: np.random.Generator) -> Flying:
     count = len(flying.event)
-    cosine = np.abs(geometry.direction(flying.momentum)[:, 2])
+    cosine = np.abs(geometry.direction(flying.momentum)[:, Z])
     thickness = np.interp(cosine, (0.3, 0.8, 0.9, 0.98), (1, 2.2, 2.1, 1.5))
-    thickness *= np.hypot(flying.origin[:, 0], flying.origin[:, 1]) < 400
+    thickness *= np.hypot(flying.origin[:, X], flying.origin[:, Y]) < 400
 
     def happens(probability: float, *kinds: Kind) -> Array:
         return np.isin(flying.kind, kinds) & chance(probability * thickness, count, rng)
@@ -136,6 +137,6 @@ def _radiate(flying: Flying, rows: Array, thickness: Array, rng: np.random.Gener
     share = -np.expm1(-rng.gamma(thickness[rows] / np.log(2) + 1e-9))
     photons.momentum *= share[:, None]
     photons.kind[:], photons.charge[:] = Kind.PHOTON, 0
-    seen = np.interp(np.hypot(photons.origin[:, 0], photons.origin[:, 1]), (200, 1700), (1, 0.1))
+    seen = np.interp(np.hypot(photons.origin[:, X], photons.origin[:, Y]), (200, 1700), (1, 0.1))
     flying.momentum[rows] *= 1 - (seen * share)[:, None]
     return photons

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from taureco.core.events import PION_MASS, Kind
+from taureco.core.events import ENERGY, PION_MASS, Kind
 from taureco.core.ragged import Array, lookup, mask_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Collection
@@ -52,12 +52,13 @@ def respond(
         ]
     )
     event = np.concatenate([flying.event[source], showers.event[neutral]])
-    charge = np.pad(np.sign(tracks.helix[used, 2]), (0, len(neutral)))
+    charge = np.pad(np.sign(tracks.helix.omega[used]), (0, len(neutral)))
     position = np.pad(showers.position[neutral], ((len(used), 0), (0, 0)))
     from_origin = geometry.direction(showers.position[neutral]) * showers.energy[neutral, None]
     momentum = np.concatenate([momentum, from_origin])
     track = np.pad(used, (0, len(neutral)), constant_values=-1)
     shower = np.concatenate([own_shower, neutral])
+    primary = np.concatenate([flying.primary[source], showers.primary[neutral]])
 
     order = np.argsort(event, kind="stable")
     kind, charge, momentum = kind[order], charge[order], momentum[order]
@@ -67,12 +68,14 @@ def respond(
         else (_DELPHES_CODES, _DELPHES_MASSES)
     )
     mass = np.take(masses, kind)
+    # Pandora stores a neutral hadron's mass, but gives it the energy of a massless particle.
+    mass_in_energy = np.where(detector.is_pandora & (charge == 0), 0, mass)
     particles = Content.of(
         Collection.new("ReconstructedParticles", schema.PARTICLE),
         events,
         event[order],
         PDG=np.take(codes, kind) * np.where(charge < 0, -1, 1),
-        energy=geometry.with_mass(momentum, mass)[:, 3],
+        energy=geometry.with_mass(momentum, mass_in_energy)[:, ENERGY],
         charge=charge,
         mass=mass,
         **vector_columns("momentum", momentum),
@@ -83,9 +86,18 @@ def respond(
         "clusters": (_clusters(showers, events, detector), shower[order]),
     }
     for part, (content, rows) in related.items():
-        ids = object_ids(content.collection, content.parts[""].offsets)
-        particles.add_many(part, np.flatnonzero(rows >= 0), link_columns(ids[rows[rows >= 0]]))
-    return [particles, *(content for content, _ in related.values()), _generated(primaries, events)]
+        linked = _ids(content)[rows[rows >= 0]]
+        particles.add_many(part, np.flatnonzero(rows >= 0), link_columns(linked))
+    generated = _generated(primaries, events)
+    links = Content.of(
+        Collection.new("RecoMCTruthLink", schema.TRUTH_LINK), events, event[order], weight=1
+    )
+    links.add_one("from", _ids(particles)).add_one("to", _ids(generated)[primary[order]])
+    return [particles, *(content for content, _ in related.values()), generated, links]
+
+
+def _ids(content: Content) -> Array:
+    return object_ids(content.collection, content.parts[""].offsets)
 
 
 def _identify(
@@ -114,14 +126,14 @@ def _identify(
 
 def _tracks(tracks: FoundTracks, event: Array, events: int) -> Content:
     covariance = np.zeros((len(tracks), 21), np.float32)
-    covariance[:, VARIANCES] = tracks.error**2
+    covariance[:, list(VARIANCES.values())] = tracks.errors**2
     states = {
         "location": np.full(len(tracks), AT_INTERACTION_POINT),
         "covMatrix.values": covariance,
     }
     content = Content.of(Collection.new("Tracks", schema.TRACK), events, event[tracks.source])
     return content.add_many(
-        "trackStates", np.arange(len(tracks)), states | dict(zip(HELIX, tracks.helix.T))
+        "trackStates", np.arange(len(tracks)), states | dict(zip(HELIX, tracks.helix))
     )
 
 
@@ -147,7 +159,7 @@ def _generated(primaries: Primaries, events: int) -> Content:
         **vector_columns("vertex", primaries.origin),
         **vector_columns("momentum", primaries.p4),
     )
-    ids = object_ids(content.collection, content.parts[""].offsets)
+    ids = _ids(content)
     child = np.flatnonzero(primaries.mother >= 0)
     content.add_many("parents", child, link_columns(ids[primaries.mother[child]]))
     child = child[np.argsort(primaries.mother[child], kind="stable")]

@@ -47,8 +47,8 @@ def measure_domain(sample: Iterable[LabelledJets], earlier: Domain | None) -> Do
     """Limits that hold all but one in two thousand of the training taus."""
     rows = [np.empty((3, 0))]
     for labelled in sample:
-        jets = labelled.take(labelled.is_tau & (labelled.jets.p4[:, 3] > TELLING_ENERGY)).jets
-        rows.append(np.vstack([jets.p4[:, 3], smallest_impact(jets)]))
+        jets = labelled.take(labelled.is_tau & (labelled.jets.energy > TELLING_ENERGY)).jets
+        rows.append(np.vstack([jets.energy, smallest_impact(jets)]))
     names = ("highest_energy", "largest_impact", "largest_impact_error")
     limits = {}
     for name, values in zip(names, np.hstack(rows)):

@@ -20,7 +20,7 @@ from taureco.paths.atomic import PathLike, atomic_output
 from taureco.training.config import Config
 from taureco.training.networks.calibrated import Network
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER_KEY = "taureco"
 _PREFIX = "network."
 _ZIP_FOLDER_FLAG = 0x10  # torch would leave the tensor of such a record unfilled

@@ -20,8 +20,10 @@ from taureco.model.definitions import (
 )
 from taureco.model.features.token_lists import unknown_definitions
 from taureco.paths.atomic import PathLike
+from taureco.reco.jets import TOKEN_SET_BITS
 
 Task = Literal["identity", "charge", "decay_mode", "kinematics"]
+Loss = Task | Literal["tokens", "teacher"]
 Widths = Annotated[tuple[PositiveInt, ...], Field(min_length=1)]
 Fraction = Annotated[float, Field(ge=0, lt=1)]
 _PRESETS = resources.files("taureco.training") / "presets"
@@ -34,6 +36,7 @@ class CompactConfig(Frozen):
     layers: PositiveInt = 2
     pair_width: PositiveInt = 16
     head_width: PositiveInt = 128
+    finds_own: bool = False  # say which tokens are the tau's, and give a flattened score
 
 
 class ParTauConfig(Frozen):
@@ -88,7 +91,7 @@ class Config(Frozen):
         Field(discriminator="architecture"),
     ]
     input: InputDefinition
-    preselection: Preselection | None = None  # for inference; training sees every jet
+    preselection: Preselection | None = None
     score_prior: ScorePrior = Field(default_factory=ScorePrior)
     data: tuple[Source, ...] = ()
     validation_fraction: Fraction = 0.2  # of a lone Parquet file
@@ -98,12 +101,17 @@ class Config(Frozen):
     reweight_every_task: bool = False  # otherwise the identity alone
     background_weight: Positive = 1  # of jets that are no tau, on top of `reweight`
     cluster_dropout: Fraction = 0  # share of jets that train without calorimeter information
+    variations: bool = False  # show jets as other productions might have written them
+    # Long background jets cost most and teach least: show this share, with a weight to match.
+    long_background_share: float = Field(1, gt=0, le=1)
+    teacher: str | None = None  # a checkpoint whose probabilities are further targets
 
     focal_gamma: float = Field(0, ge=0)
     huber_delta: Positive = 1
     huber_weight: Positive = 1  # beside the chord's; 1 / huber_delta keeps the slope of the tails
-    task_weights: dict[Task, float] = Field(default_factory=dict)
+    task_weights: dict[Loss, float] = Field(default_factory=dict)
     pcgrad: bool = False
+    optimiser: Literal["adamw", "muon"] = "adamw"
     learning_rate: Positive = 1e-3
     schedule: Literal["one-cycle", "constant"] = "one-cycle"
     warmup: Annotated[float, Field(gt=0, lt=1)] = 0.3
@@ -131,6 +139,8 @@ class Config(Frozen):
                 raise ValueError("compact needs the vectors jet_frame@1, the others cartesian@1")
             if is_compact != bool(inputs.jet_features):
                 raise ValueError("compact needs jet_features, and no other network takes any")
+            if self.outputs.tokens and (inputs.cap > TOKEN_SET_BITS or not inputs.unused_tracks):
+                raise ValueError(f"finds_own needs unused_tracks, and a cap up to {TOKEN_SET_BITS}")
         if isinstance(network, CompactConfig | ParTauConfig):
             width = network.width if isinstance(network, CompactConfig) else network.embedding[-1]
             if width % network.heads:
@@ -145,6 +155,8 @@ class Config(Frozen):
                 decay_mode="six_modes@1",
                 charge="same_as_leading@1",
                 kinematics="jet_frame@1",
+                tokens="own_and_prong@1" if self.network.finds_own else None,
+                score="uniform@1" if self.network.finds_own else None,
             )
         decoders = {
             "identity": "tau@1",

@@ -4,11 +4,20 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from taureco.reco.truth import Identity
+from taureco.core.events import XYZ, Z
+from taureco.model.decoding import LOG_PT_ERROR, MASS_BY_MODE, TRUE_MASS
+from taureco.model.token_choice import OWN, PRONG
+from taureco.reco.labels import Identity
+from taureco.reco.tokens import Origin
 from taureco.training.config import Config
 
 _MASS_WEIGHT = 0.2
 _ONE_SIGMA = 0.6827
+_CORE_MOMENTUM, _CORE_ANGLE = 0.04, 0.005  # relative, and in rad: where the tails begin
+_ANGLE_WEIGHT, _SPREAD_WEIGHT = 0.25, 0.1
+_OTHER_JETS_WEIGHT = 0.05
+_TELLING_FRACTION = 0.1  # of the tau's energy; such a token counts twice as much as a soft one
+_TEACHER_TEMPERATURE = 2
 
 
 def _mean(values: Tensor, weights: Tensor) -> Tensor:
@@ -24,8 +33,10 @@ def focal(logits: Tensor, labels: Tensor, gamma: float) -> Tensor:
 def huber_and_chord(predicted: Tensor, true: Tensor, delta: float = 1, weight: float = 1) -> Tensor:
     """Equation 8 of arXiv:2606.18460, where `delta` and the Huber terms' `weight` are 1."""
     huber = weight * functional.huber_loss(predicted, true, reduction="none", delta=delta)
-    chord = ((predicted[:, 2:4] - true[:, 2:4]).square().sum(dim=1) + 1e-12).sqrt()
-    return (chord + huber[:, 0] + huber[:, 1] + _MASS_WEIGHT * huber[:, 4]) / (3 + _MASS_WEIGHT)
+    pt, eta, _, _, mass = huber.T
+    _, _, d_sin, d_cos, _ = (predicted - true).T
+    chord = (d_sin.square() + d_cos.square() + 1e-12).sqrt()
+    return (chord + pt + eta + _MASS_WEIGHT * mass) / (3 + _MASS_WEIGHT)
 
 
 def core_resolution(predicted: Tensor, true: Tensor, mode: Tensor, is_tau: Tensor) -> Tensor:
@@ -33,16 +44,51 @@ def core_resolution(predicted: Tensor, true: Tensor, mode: Tensor, is_tau: Tenso
 
     Other jets are held near their own momentum, lest they outrank a tau beside them.
     """
-    size, true_size = predicted[:, :3].norm(dim=1).clamp(min=1e-6), true[:, :3].norm(dim=1)
+    size, true_size = predicted[:, XYZ].norm(dim=1).clamp(min=1e-6), true[:, XYZ].norm(dim=1)
     error = (size / true_size).log().abs()
-    turn = predicted[:, :2] / size[:, None] - true[:, :2] / true_size[:, None]
+    turn = predicted[:, :Z] / size[:, None] - true[:, :Z] / true_size[:, None]
     angle = (turn.square().sum(dim=1) + 1e-10).sqrt()
-    momentum = torch.log1p(error / 0.04) + 0.25 * torch.log1p(angle / 0.005)
-    mass = (predicted[:, 4:].gather(1, mode[:, None])[:, 0] - true[:, 3]).abs()
+    momentum = torch.log1p(error / _CORE_MOMENTUM) + _ANGLE_WEIGHT * torch.log1p(
+        angle / _CORE_ANGLE
+    )
+    mass = (predicted[:, MASS_BY_MODE].gather(1, mode[:, None]).ravel() - true[:, TRUE_MASS]).abs()
     # The pinball loss makes the error a quantile of the residuals, whatever their shape.
-    excess = (error.detach() + 1e-4).log() - predicted[:, 3]
+    excess = (error.detach() + 1e-4).log() - predicted[:, LOG_PT_ERROR]
     spread = torch.maximum(_ONE_SIGMA * excess, (_ONE_SIGMA - 1) * excess)
-    return _mean(momentum + mass + 0.1 * spread, is_tau) + 0.05 * _mean(momentum, 1 - is_tau)
+    of_taus = _mean(momentum + mass + _SPREAD_WEIGHT * spread, is_tau)
+    return of_taus + _OTHER_JETS_WEIGHT * _mean(momentum, 1 - is_tau)
+
+
+def _binary(logit: Tensor, target: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logit, target.float(), reduction="none")
+
+
+def own_and_prong(logits: Tensor, targets: dict[str, Tensor], is_tau: Tensor) -> Tensor:
+    """Per tau, summed over its tokens. Other jets are nudged to keep all of theirs."""
+    origin, owner = targets["origin"], targets["owner"]
+    in_tau, is_known = is_tau[owner], (origin != Origin.UNKNOWN).float()
+    has_truth = torch.zeros_like(is_tau).index_add(0, owner, is_known).clamp(max=1)
+    importance = 0.25 * (1 + targets["fraction"].clamp(max=0.5) / _TELLING_FRACTION)
+    own = _binary(logits[:, OWN], (origin >= Origin.OWN) | (in_tau == 0)) * importance
+    own = own * (in_tau * is_known + (1 - in_tau) * _OTHER_JETS_WEIGHT / 5)
+    prong = _binary(logits[:, PRONG], origin == Origin.PRONG) * targets["is_charged"]
+    return (own + 0.3 * prong * in_tau * has_truth[owner]).sum() / is_tau.sum().clamp(min=1)
+
+
+def distillation(outputs: dict[str, Tensor], targets: dict[str, Tensor], is_tau: Tensor) -> Tensor:
+    """T^2 times the KL divergence from the teacher's probabilities, at the temperature T."""
+
+    def divergence(task: str) -> Tensor:
+        pair = [outputs[task], targets[f"teacher_{task}"]]
+        if task == "charge":
+            pair = [functional.pad(logit, (0, 1)) for logit in pair]
+        ours, theirs = ((logits.float() / _TEACHER_TEMPERATURE).log_softmax(1) for logits in pair)
+        return functional.kl_div(ours, theirs, reduction="none", log_target=True).sum(dim=1)
+
+    weights = {"identity": targets["weight"], "decay_mode": is_tau, "charge": is_tau}
+    shared = [task for task in weights if task in outputs and f"teacher_{task}" in targets]
+    total = sum((_mean(divergence(task), weights[task]) for task in shared), 0 * is_tau.sum())
+    return _TEACHER_TEMPERATURE**2 * total
 
 
 def task_losses(
@@ -60,10 +106,7 @@ def task_losses(
     if "decay_mode" in outputs:
         losses["decay_mode"] = _mean(focal(outputs["decay_mode"], mode, 0), is_tau)
     if "charge" in outputs:
-        entropy = functional.binary_cross_entropy_with_logits(
-            outputs["charge"][:, 0], targets["charge"], reduction="none"
-        )
-        losses["charge"] = _mean(entropy, is_tau)
+        losses["charge"] = _mean(_binary(outputs["charge"].ravel(), targets["charge"]), is_tau)
     if config.outputs.kinematics == "jet_frame@1":
         losses["kinematics"] = core_resolution(
             outputs["kinematics"], targets["kinematics"], mode, is_tau
@@ -78,4 +121,8 @@ def task_losses(
             ),
             is_tau,
         )
+    if "tokens" in outputs:
+        losses["tokens"] = own_and_prong(outputs["tokens"], targets, is_tau)
+    if config.teacher:
+        losses["teacher"] = distillation(outputs, targets, is_tau)  # zero on validation jets
     return losses

@@ -11,6 +11,7 @@ from torchjd.aggregation import PCGradWeighting
 from taureco.training.batches import Batch, Batches
 from taureco.training.checkpoint import HEADER_KEY, Header, RawCheckpoint
 from taureco.training.losses import task_losses
+from taureco.training.muon import Muon
 from taureco.training.networks.calibrated import Network
 from taureco.training.sources import Part
 
@@ -89,8 +90,11 @@ class TauModule(lightning.LightningModule):
 
     def configure_optimizers(self) -> OptimizerLRScheduler:
         config = self.config
-        optimiser = torch.optim.AdamW(
-            self.parameters(), config.learning_rate, weight_decay=config.weight_decay, foreach=True
+        rate, decay = config.learning_rate, config.weight_decay
+        optimiser = (
+            Muon(self.parameters(), rate, decay)
+            if config.optimiser == "muon"
+            else torch.optim.AdamW(self.parameters(), rate, weight_decay=decay, foreach=True)
         )
         if config.schedule == "constant":
             return optimiser

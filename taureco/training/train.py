@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from taureco._version import __version__
 from taureco.core.parallel import default_threads
+from taureco.datasets.labelled import LabelledJets
 from taureco.errors import DeviceError, InputError, SettingsError
-from taureco.evaluation.working_points import measure_working_points
+from taureco.evaluation.working_points import with_working_points
 from taureco.model.definitions import GridInput, ListInput
 from taureco.model.features.by_name import TOKEN_FEATURES
 from taureco.model.model import Model
@@ -32,6 +34,7 @@ from taureco.training.checkpoint import (
     write_raw,
 )
 from taureco.training.config import Config
+from taureco.training.flattening_fit import fit_flattening
 from taureco.training.history import History
 from taureco.training.module import TauModule
 from taureco.training.networks.calibrated import Network
@@ -42,7 +45,7 @@ from taureco.training.run_folder import (
     files_digest,
     weights_digest,
 )
-from taureco.training.sources import BUFFER_JETS, Sources
+from taureco.training.sources import BUFFER_JETS, Part, Sources
 
 _LIGHTNING_ADVICE = (
     ".*(does not have many workers|exists and is not empty|LeafSpec|in eval mode|dirpath has "
@@ -74,14 +77,14 @@ def train(
     sources = Sources(config)
     header = _header(config, sources, init)
     config = header.config
-    kept = init.header.spec.working_points if init and not new_working_points else {}
-    thresholds = {name: point.threshold for name, point in kept.items()}
+    kept = init.header.spec if init and not new_working_points else header.spec
+    thresholds = list(kept.working_points)
     if init and kept and config.score_prior != init.header.spec.score_prior:
         raise SettingsError("another score_prior needs other thresholds; add --new-working-points")
     run.check_is_for(header)
     if run.finished.exists():
         done = load_checkpoint(run.finished).header.spec.provenance
-        if done.get("kept_thresholds", list(thresholds)) != list(thresholds):
+        if done.get("kept_thresholds", thresholds) != thresholds:
             raise SettingsError(
                 f"{run.finished}: was made with another choice of --new-working-points; delete "
                 "it, and run this again"
@@ -110,13 +113,13 @@ def train(
         warnings.filterwarnings("ignore", _LIGHTNING_ADVICE)
         trainer.fit(module, ckpt_path=run.last if run.last.exists() else None)
     if trainer.is_global_zero:
-        _calibrated(load_checkpoint(run.best), sources, batches, thresholds).save(run.finished)
+        _calibrated(load_checkpoint(run.best), sources, batches, kept).save(run.finished)
     return Trained(run.finished, is_new=True)
 
 
 def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header:
     inputs = config.input
-    if sources.definition.conventions == "authors@1" and isinstance(inputs, ListInput) and not init:
+    if sources.definition.is_authors and isinstance(inputs, ListInput) and not init:
         # Their impact parameters are unsigned, so the signed features cannot be had.
         theirs = [
             f"authors_{n}" if f"authors_{n}" in TOKEN_FEATURES else n for n in inputs.features
@@ -130,7 +133,7 @@ def _header(config: Config, sources: Sources, init: Checkpoint | None) -> Header
         raise SettingsError(
             "the --init model has other inputs or conventions; leave its preset as it is, and "
             f"prepare the data with --conventions "
-            f"{init.header.spec.jets.conventions.partition('@')[0]}"
+            f"{init.header.spec.jets.option}"
         )
     sample = sources.buffers(sources.train, np.random.default_rng(config.seed), True, BUFFER_JETS)
     provenance: dict[str, object] = {
@@ -224,16 +227,21 @@ def _trainer(
     )
 
 
-def _calibrated(
-    best: Checkpoint, sources: Sources, batches: Batches, thresholds: dict[str, float]
-) -> Checkpoint:
-    """Working points that are not among the given `thresholds` get their nominal efficiency."""
+def _calibrated(best: Checkpoint, sources: Sources, batches: Batches, kept: Spec) -> Checkpoint:
+    """Working points that `kept` has no threshold for get their nominal efficiency."""
     config, spec = best.header.config, best.header.spec
     parts = [part for part in sources.validation if part.source.calibrate_on]
     fit_temperatures(best.network, batches.validation(parts), config)
+
+    def sample(parts: list[Part]) -> Iterator[LabelledJets]:
+        return sources.buffers(parts, np.random.default_rng(0), False, config.validation_jets)
+
+    if config.outputs.score and not kept.working_points:
+        found = [list(sample([part])) for part in sources.validation]
+        fit_flattening(best.network, batches, [LabelledJets.concatenate(f) for f in found if f])
     if config.outputs.identity:
-        sample = sources.buffers(parts, np.random.default_rng(0), False, config.validation_jets)
-        points = measure_working_points(Model(spec, best.network.graph), sample, thresholds)
-        provenance = spec.provenance | {"kept_thresholds": list(thresholds)}
-        spec = spec.model_copy(update={"working_points": points, "provenance": provenance})
+        model = Model(spec, best.network.graph)
+        spec = with_working_points(model, lambda: sample(parts), kept, config.variations)
+        provenance = spec.provenance | {"kept_thresholds": list(kept.working_points)}
+        spec = spec.model_copy(update={"provenance": provenance})
     return Checkpoint(Header(config=config, spec=spec), best.network)

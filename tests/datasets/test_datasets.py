@@ -19,6 +19,7 @@ from taureco.datasets import future
 from taureco.datasets.dataset import SPLITS, Dataset
 from taureco.datasets.labelled import LabelledJets, labelled_jets
 from taureco.model.loading import load_model
+from taureco.reco.tokens import IMPACT_COLUMNS
 
 
 def whole(path):
@@ -63,7 +64,9 @@ def test_the_authors_conventions_give_their_jets_and_labels(name):
     np.testing.assert_array_equal(ours.jets.tokens.kind, theirs.jets.tokens.kind)
     np.testing.assert_allclose(ours.jets.tokens.p4, theirs.jets.tokens.p4, rtol=1e-5, atol=1e-5)
     np.testing.assert_allclose(
-        ours.jets.tokens.impact, theirs.jets.tokens.impact, rtol=1e-3, atol=1e-6
+        *([getattr(x.jets.tokens, n) for n in IMPACT_COLUMNS] for x in (ours, theirs)),
+        rtol=1e-3,
+        atol=1e-6,
     )
     np.testing.assert_allclose(
         ours.labels.gen_jet_p4, theirs.labels.gen_jet_p4, rtol=1e-4, atol=1e-4
@@ -97,5 +100,5 @@ def test_future_momenta_come_in_any_coordinates(p4, tmp_path):
     pq.write_table(pa.Table.from_pylist([row]), tmp_path / "a.parquet")
     labelled = whole(tmp_path / "a.parquet")
     assert labelled.jets.tokens.p4.tolist() == [[5, 0, 0, 13]]
-    assert np.isnan(labelled.jets.tokens.impact).all()
+    assert np.isnan(labelled.jets.tokens.dxy).all()
     assert not labelled.is_tau.any()

@@ -14,7 +14,7 @@ from helpers import (
     needs_rntuple,
 )
 
-from taureco.core.events import Kind
+from taureco.core.events import Helix, Kind
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Collection
 from taureco.edm4hep.content import Content
@@ -38,7 +38,7 @@ def test_particles_are_those_that_uproot_reads():
 def test_each_charged_particle_gets_its_own_track(path):
     events = load_events(path)
     charged = events.particles.take(events.particles.charge != 0)
-    _, phi, omega, _, _ = events.tracks.helix[charged.track].T
+    _, phi, omega, _, _ = events.tracks.take(charged.track).helix
     assert (np.sign(omega) == charged.charge).all()
     assert np.quantile(np.abs(geometry.wrapped(phi - geometry.phi(charged.p4))), 0.95) < 1e-4
 
@@ -55,10 +55,11 @@ def test_a_state_at_the_first_hit_gives_the_same_impact_parameters():
         members = ("location", *HELIX, *schema.xyz("referencePoint"), "covMatrix.values")
         states = file.chunk(0, file.size).read("SiTracks_Refitted", "trackStates", members)
     helix, _ = normalise.helices(
-        states.stack(*HELIX),
+        Helix(*states.stack(*HELIX).T),
         states.stack(*schema.xyz("referencePoint")),
         states["covMatrix.values"],
     )
+    helix = np.transpose(helix)
     at_ip, at_hit = helix[states["location"] == 1], helix[states["location"] == 2]
     assert np.median(np.abs(at_ip - at_hit)[:, [0, 3]], axis=0).max() < 0.01  # mm, from 13 mm away
 

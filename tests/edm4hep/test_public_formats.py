@@ -78,7 +78,7 @@ def test_conversion_keeps_truth_and_tracks_and_loses_nothing(prefix, count, out)
     old, new = (load_events(path, generated="auto") for path in (sample(prefix), out))
     assert len(true_taus(old.generated)) == len(true_taus(new.generated)) == count
     assert (old.particles.track[old.particles.charge != 0] >= 0).all()
-    assert 1e-3 < np.median(new.tracks.error[:, 0]) < 0.05
+    assert 1e-3 < np.median(new.tracks.d0_error) < 0.05
     stored = uproot.open(sample(prefix))["events/EFlowTrack_1.D0"].array()
     assert uproot.open(out)["events/_EFlowTrack_trackStates.D0"].array().tolist() == stored.tolist()
 

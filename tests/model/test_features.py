@@ -11,7 +11,7 @@ from taureco.reco.candidates import build_jets
 from taureco.reco.clustering import cluster
 from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.jet_frame import JetFrame
-from taureco.reco.jets import Role
+from taureco.reco.tokens import Role
 
 
 def features(jets, names, **options):
@@ -24,7 +24,7 @@ def test_table_1_on_a_hand_worked_jet():
     jet_x, jet_y = np.cos(0.1) + 3 * np.cos(0.05), 3 * np.sin(0.05) - np.sin(0.1)
     d_phi, energy = 0.05 - np.arctan2(jet_y, jet_x), np.hypot(3, 0.13957)
     logs = np.log([3, energy, 3 / np.hypot(jet_x, jet_y), energy / (1 + energy)])
-    pion, photon = features(jets, PAPER_FEATURES)
+    pion, photon = features(jets, tuple(PAPER_FEATURES))
     np.testing.assert_allclose(
         pion, [0, d_phi, *logs, d_phi, -1, 0, 0, 0, 1, 0, 0, 0, 0, 0], atol=1e-6
     )
@@ -64,7 +64,7 @@ def test_the_radius_is_an_angle():
 
 def test_unused_tracks_join_jets_without_changing_their_momentum():
     events = load_events(MIXED)
-    jets = build_jets(events, JetDefinition())
+    jets = build_jets(events, JetDefinition(conventions="taureco@1"))
     spare = jets.tokens.take(jets.tokens.role == Role.UNUSED_TRACK)
     assert len(spare) > 10
     assert not events.tracks.used[spare.track].any()

@@ -183,6 +183,7 @@ def test_the_order_of_particles_and_tracks_does_not_matter(seed, every_jet):
     )
     events.particles, events.tracks = events.particles.take(particles), events.tracks.take(tracks)
     events.particles.track = renumber(events.particles.track, tracks, len(tracks))
+    events.particles.first_track = renumber(events.particles.first_track, tracks, len(tracks))
     assert_same_taus(every_jet.reconstruct(events), expected)
 
 
@@ -192,7 +193,8 @@ def test_the_default_model_has_the_detectors_symmetries(symmetry, every_jet):
     expected, axis = every_jet.reconstruct(events), 2 if symmetry == "mirror in z" else 1
     events.particles.p4[:, axis] *= -1
     events.particles.position[:, axis] *= -1
-    events.tracks.helix[:, [3, 4] if axis == 2 else [0, 1, 2]] *= -1
+    for name in ("z0", "tan_lambda") if axis == 2 else ("d0", "phi", "omega"):
+        getattr(events.tracks, name)[:] *= -1
     events.particles.charge *= 1 if axis == 2 else -1
     found = every_jet.reconstruct(events)
     found, expected = (ak.flatten(taus[taus.leading.p > 0]) for taus in (found, expected))

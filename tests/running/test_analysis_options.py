@@ -115,8 +115,8 @@ def test_plain_particles_give_the_taus_of_their_file():
     events = load_events(ZH)
     particles, counts = events.particles, np.bincount(events.particles.event)
     helix, error = (
-        np.where(particles.track[:, None] < 0, np.nan, x[particles.track])
-        for x in (events.tracks.helix, events.tracks.error)
+        np.where(particles.track[:, None] < 0, np.nan, np.transpose(x)[particles.track])
+        for x in (events.tracks.helix, (events.tracks.d0_error, events.tracks.z0_error))
     )
     fields = dict(zip(("px", "py", "pz", "energy"), particles.p4.T))
     fields |= {"charge": particles.charge, "pdg": np.array([211, 130, 22, 11, 13])[particles.kind]}

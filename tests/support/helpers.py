@@ -83,9 +83,10 @@ def assert_same_taus(found, expected, tolerance=2e-4, ignore=()):
             np.testing.assert_allclose(values, wanted[name], tolerance, tolerance, err_msg=name)
 
 
-def load_events(path, **inputs):
+def load_events(path, with_origins=False, **inputs):
     with EventFile(path) as file:
-        return gather(file.chunk(0, file.size), CollectionNames(**inputs).resolved(file.catalog))
+        names = CollectionNames(**inputs).resolved(file.catalog)
+        return gather(file.chunk(0, file.size), names, with_origins)
 
 
 def events_of(chunk, **inputs):

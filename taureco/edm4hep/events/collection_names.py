@@ -29,7 +29,7 @@ class CollectionNames:
 
     def for_jets(self, definition: JetDefinition) -> "CollectionNames":
         """The authors' conventions measure from the input's own vertex."""
-        if definition.conventions == "authors@1" and self.vertices is None:
+        if definition.is_authors and self.vertices is None:
             return replace(self, vertices=AUTOMATIC)
         return self
 

@@ -5,19 +5,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.events import Events, Particles, Tracks
-from taureco.core.ragged import Array, Table, first_by, lookup, mask_of, owners_of, renumber, sum_by
+from taureco.core.events import COLLECTION, Events, Particles, Tracks
+from taureco.core.ragged import Array, Table, first_by, mask_of, owners_of, renumber, sum_by
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.edm4hep.events import normalise
 from taureco.edm4hep.events.collection_names import CollectionNames, usual
 from taureco.edm4hep.events.loaders import (
+    Clusters,
     load_clusters,
     load_generated,
     load_tracks,
     load_vertices,
     no_tracks,
 )
+from taureco.edm4hep.events.truth_links import load_origins
 from taureco.edm4hep.events.user_collections import excluded_rows, given_jets
 from taureco.edm4hep.relations import (
     Links,
@@ -33,20 +35,35 @@ from taureco.errors import InputError
 MOST_PARTICLES = 20_000
 DANGLING_TRACKS = "links to tracks that the input lacks"
 DANGLING_CLUSTERS = "links to clusters that the input lacks"
-_NUMBERS = (*schema.xyz("momentum"), *schema.xyz("referencePoint"), "charge", "mass", "PDG")
-_MEMBERS = (*_NUMBERS, *schema.span("tracks"), *schema.span("clusters"))
+_MOMENTUM, _POSITION = schema.xyz("momentum"), schema.xyz("referencePoint")
+_NUMBERS = ("energy", "charge", "mass", "PDG")
+_MEMBERS = (*_MOMENTUM, *_POSITION, *_NUMBERS, *schema.span("tracks"), *schema.span("clusters"))
+_LARGEST_POSITION, _LARGEST_ENERGY = 1e6, 1e8
 
 
 @dataclass
 class _Stored(Table):
+    """Particles as the input has them."""
+
     event: Array
-    numbers: Array
+    momentum: Array
+    position: Array
+    energy: Array
+    charge: Array
+    mass: Array
+    pdg: Array
     object_id: Array
+
+    @classmethod
+    def empty(cls) -> "_Stored":
+        rows, vectors, numbers = np.empty(0, np.int64), np.empty((0, 3)), np.empty(0)
+        return cls(rows, vectors, vectors, numbers, numbers, numbers, numbers, rows.reshape(0, 2))
 
 
 @np.errstate(all="ignore")  # NaN and infinities in the input are dealt with by value
-def gather(chunk: Chunk, inputs: CollectionNames) -> Events:
-    """`inputs` must be resolved against the chunk's catalog."""
+def gather(chunk: Chunk, inputs: CollectionNames, with_origins: bool = False) -> Events:
+    """`inputs` must be resolved against the chunk's catalog. `with_origins` follows the input's
+    truth links, for training."""
     oddities: Counter[str] = Counter()
     chosen = chunk.catalog[inputs.particles]
     subset = read_members(chunk, chosen.name) if chosen.is_subset else None
@@ -56,21 +73,32 @@ def gather(chunk: Chunk, inputs: CollectionNames) -> Events:
 
     tracks, link_rows = _gather_tracks(chunk, track_links, inputs.tracks)
     linked = link_rows >= 0
-    track_owner = track_links.owner[linked]
-    cluster, is_hadronic, lost_clusters = _gather_clusters(chunk, cluster_links, count)
+    track_owner, track_rows = track_links.owner[linked], link_rows[linked]
+    track_count = np.bincount(track_owner, minlength=count)
+    clusters, lost_clusters = _gather_clusters(chunk, cluster_links, count)
+    has_cluster = (clusters.energy > 0) & (clusters.energy < _LARGEST_ENERGY)
+    ecal_share = np.clip(clusters.ecal_deposit / clusters.total_deposit, 0, 1)
 
-    numbers = stored.numbers
-    p4, usable = normalise.four_momenta(numbers[:, :3], numbers[:, 7])
-    charge = normalise.charges(numbers[:, 6])
+    p4, usable = normalise.four_momenta(stored.momentum, stored.mass)
+    charge = normalise.charges(stored.charge)
+    is_shower = (charge == 0) & (track_count == 0)
+    track = first_track = first_by(track_owner, track_rows, count)
+    if len(several := np.flatnonzero(track_count[track_owner] > 1)):
+        best = normalise.best_tracks(p4, tracks, track_owner[several], track_rows[several])
+        track = np.where(best < 0, first_track, best)
     particles = Particles(
         event=stored.event,
         p4=p4,
+        has_nominal_mass=is_shower & normalise.is_mass_left_out(p4, stored.energy),
         charge=charge,
-        kind=normalise.kinds(numbers[:, 8], charge, numbers[:, 7], is_hadronic),
-        position=np.where(np.abs(numbers[:, 3:6]) < 1e6, numbers[:, 3:6], 0),
-        track=first_by(track_owner, link_rows[linked], count),
-        track_count=np.bincount(track_owner, minlength=count),
-        cluster=cluster,
+        kind=normalise.kinds(stored.pdg, charge, stored.mass, clusters.is_hadronic > 0),
+        is_identified=(stored.pdg != 0) | (stored.mass > 0) | (charge == 0),
+        position=np.where(np.abs(stored.position) < _LARGEST_POSITION, stored.position, 0),
+        track=track,
+        first_track=first_track,
+        track_count=track_count,
+        cluster_energy=np.where(has_cluster, clusters.energy, np.nan),
+        ecal_share=np.where(has_cluster, ecal_share, np.nan),
         object_id=stored.object_id,
     )
 
@@ -82,7 +110,7 @@ def gather(chunk: Chunk, inputs: CollectionNames) -> Events:
         kept = kept[np.argsort(stored.event[kept], kind="stable")]
 
     oddities["particles without a usable momentum (left out)"] = int(wanted.sum()) - len(kept)
-    oddities["tracks without usable errors"] = int(np.isnan(tracks.error[:, 0]).sum())
+    oddities["tracks without usable errors"] = int(np.count_nonzero(~tracks.has_errors))
     oddities[DANGLING_TRACKS] = len(linked) - len(track_owner)
     oddities[DANGLING_CLUSTERS] = lost_clusters
     events = Events(chunk.size, particles.take(kept), tracks, oddities=+oddities)
@@ -92,20 +120,25 @@ def gather(chunk: Chunk, inputs: CollectionNames) -> Events:
         events.jets = given_jets(chunk, inputs, pool, kept, count)
     if inputs.generated:
         events.generated = load_generated(chunk, inputs.generated)
+        if with_origins:
+            events.origins = load_origins(chunk, inputs.generated, pool, particles)[kept]
     return events
 
 
 def _load_particles(chunk: Chunk, parents: list[Collection]) -> tuple[_Stored, Links, Links, Pool]:
     """Whole collections are read even for a subset: they tell which tracks are unused."""
     nothing = np.empty(0, np.int64)
-    stored = [] if parents else [_Stored(nothing, np.empty((0, 9)), nothing.reshape(0, 2))]
+    stored = [] if parents else [_Stored.empty()]
     links = {part: [] if parents else [Links(*[nothing] * 4)] for part in ("tracks", "clusters")}
     offsets, base = {}, 0
     for parent in parents:
         rows = chunk.read(parent.name, "", _MEMBERS)
         event = owners_of(rows.offsets)
         _check_size(event, "particles")
-        stored.append(_Stored(event, rows.stack(*_NUMBERS), object_ids(parent, rows.offsets)))
+        momentum, position = rows.stack(*_MOMENTUM), rows.stack(*_POSITION)
+        energy, charge, mass, pdg = rows.stack(*_NUMBERS).T
+        ids = object_ids(parent, rows.offsets)
+        stored.append(_Stored(event, momentum, position, energy, charge, mass, pdg, ids))
         for part, found in links.items():
             found.append(read_links(chunk, parent.name, rows, event, part))
             found[-1].owner += base
@@ -140,22 +173,23 @@ def _gather_tracks(chunk: Chunk, links: Links, override: str | None) -> tuple[Tr
     tracks.used = mask_of(rows, len(tracks.event))
     if len(collections) < 2:
         return tracks, rows
-    place = tracks.event << 32 | tracks.object_id[:, 0]
+    place = tracks.event << 32 | tracks.object_id[:, COLLECTION]
     in_use = np.isin(place, place[tracks.used])
     if default:
-        is_default = tracks.object_id[:, 0] == chunk.catalog[default].id
+        is_default = tracks.object_id[:, COLLECTION] == chunk.catalog[default].id
         in_use |= is_default & ~np.isin(tracks.event, tracks.event[tracks.used])
     kept = np.flatnonzero(in_use)
     kept = kept[np.argsort(tracks.event[kept], kind="stable")]
     return tracks.take(kept), renumber(rows, kept, len(in_use))
 
 
-def _gather_clusters(chunk: Chunk, links: Links, count: int) -> tuple[Array, Array, int]:
-    """Per particle: calorimeter energy and ECAL share, and whether Delphes calls it a hadron."""
+def _gather_clusters(chunk: Chunk, links: Links, count: int) -> tuple[Clusters, int]:
+    """Per particle, the sum of its clusters; and how many links dangle."""
     loaded = {c.id: load_clusters(chunk, c) for c in targets(chunk, links, schema.CLUSTER)}
-    values = np.concatenate([np.empty((0, 4)), *(table for table, _ in loaded.values())])
+    if not loaded:
+        return Clusters(*np.zeros((4, count))), len(links)
     rows = Pool({number: offsets for number, (_, offsets) in loaded.items()}).rows(links)
-    energy, ecal, sampled, hadronic = sum_by(links.owner, lookup(values, rows, 0), count).T
-    cluster = np.array([energy, np.clip(ecal / sampled, 0, 1)]).T
-    cluster[~((energy > 0) & (energy < 1e8))] = np.nan
-    return cluster, hadronic > 0, int(np.count_nonzero(rows < 0))
+    owner, rows = links.owner[rows >= 0], rows[rows >= 0]
+    linked = Clusters.concatenate([table for table, _ in loaded.values()]).take(rows)
+    totals = Clusters(*(sum_by(owner, column, count) for column in vars(linked).values()))
+    return totals, len(links) - len(rows)

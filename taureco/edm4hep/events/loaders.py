@@ -1,9 +1,11 @@
 """The columns that taureco needs of one track, cluster, vertex or generator collection."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from taureco.core.events import Generated, Tracks
-from taureco.core.ragged import Array, best_by, first_by, lookup, owners_of, sum_by
+from taureco.core.events import Generated, Helix, Tracks, Vertices
+from taureco.core.ragged import Array, Table, best_by, first_by, lookup, owners_of, sum_by
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.edm4hep.events import normalise
@@ -13,11 +15,21 @@ from taureco.edm4hep.source.generations import PRIMARY_VERTEX_BIT
 HELIX = ("D0", "phi", "omega", "Z0", "tanLambda")
 AT_INTERACTION_POINT = 1
 _REFERENCE = schema.xyz("referencePoint")
+_DIAGONAL = [0, 2, 5]  # of a packed 3 x 3 covariance
+
+
+@dataclass
+class Clusters(Table):
+    energy: Array
+    ecal_deposit: Array
+    total_deposit: Array  # zero if the input does not split the energy by subdetector
+    is_hadronic: Array  # Delphes tells by the collection's name
 
 
 def no_tracks() -> Tracks:
     nothing = np.empty(0, np.int64)
-    return Tracks(nothing, np.empty((0, 5)), np.empty((0, 5)), nothing > 0, nothing.reshape(0, 2))
+    helix = error = Helix(*np.empty((len(HELIX), 0)))
+    return Tracks(nothing, *helix, *error, used=nothing > 0, object_id=nothing.reshape(0, 2))
 
 
 def load_tracks(chunk: Chunk, collection: Collection) -> tuple[Tracks, Array]:
@@ -30,44 +42,47 @@ def load_tracks(chunk: Chunk, collection: Collection) -> tuple[Tracks, Array]:
     at_ip = states["location"][rows] == AT_INTERACTION_POINT
     state = first_by(owner[at_ip], rows[at_ip], len(event))
     state = np.where(state < 0, first_by(owner, rows, len(event)), state)
-    numbers = np.array(
-        [lookup(states[name], state, np.nan) for name in (*HELIX, *_REFERENCE)], float
-    ).T
+
+    def columns(names: tuple[str, ...]) -> Array:
+        return np.array([lookup(states[name], state, np.nan) for name in names], float)
+
     covariance = lookup(states["covMatrix.values"], state, np.nan)
-    helix, error = normalise.helices(numbers[:, :5], numbers[:, 5:], covariance)
-    ids = object_ids(collection, objects.offsets)
-    return Tracks(event, helix, error, np.zeros(len(event), bool), ids), objects.offsets
+    helix, error = normalise.helices(Helix(*columns(HELIX)), columns(_REFERENCE).T, covariance)
+    used, ids = np.zeros(len(event), bool), object_ids(collection, objects.offsets)
+    return Tracks(event, *helix, *error, used, ids), objects.offsets
 
 
-def load_clusters(chunk: Chunk, collection: Collection) -> tuple[Array, Array]:
-    """Rows of energy, deposit in the ECAL and in all, and Delphes' hadron tag; and the offsets."""
+def load_clusters(chunk: Chunk, collection: Collection) -> tuple[Clusters, Array]:
+    """The clusters, and their offsets."""
     objects = chunk.read(collection.name, "", ("energy", *schema.span("subdetectorEnergies")))
     deposits = chunk.read(collection.name, "subdetectorEnergies", ("",))
     event = owners_of(objects.offsets)
     owner, rows = spanned(objects, event, "subdetectorEnergies", deposits)
-    table = np.empty((len(event), 4))
-    table[:, 0] = objects["energy"]
-    table[:, 1] = lookup(deposits[""], first_by(owner, rows, len(event)), 0)  # Pandora's order
-    table[:, 2] = sum_by(owner, deposits[""][rows], len(event))
-    table[:, 3] = "NeutralHadron" in collection.name
-    return table, objects.offsets
+    clusters = Clusters(
+        energy=objects["energy"],
+        ecal_deposit=lookup(deposits[""], first_by(owner, rows, len(event)), 0),  # Pandora's order
+        total_deposit=sum_by(owner, deposits[""][rows], len(event)),
+        is_hadronic=np.full(len(event), "NeutralHadron" in collection.name),
+    )
+    return clusters, objects.offsets
 
 
-def load_vertices(chunk: Chunk, name: str) -> Array:
-    """Per event, the position and variances of the primary vertex, or else of the first."""
+def load_vertices(chunk: Chunk, name: str) -> Vertices:
+    """Per event, the primary vertex, or else the first. Correlations are left out."""
     position = schema.xyz("position")
     objects = chunk.read(name, "", ("type", *position, "covMatrix.values"))
     event = owners_of(objects.offsets)
     is_primary = 1 * (objects["type"] & PRIMARY_VERTEX_BIT > 0)
     rows = best_by(event, np.arange(len(event)), is_primary, chunk.size)
-    table = np.column_stack([objects.stack(*position), objects["covMatrix.values"][:, [0, 2, 5]]])
-    return lookup(table, rows, np.nan)
+    variances = lookup(objects["covMatrix.values"][:, _DIAGONAL].astype(float), rows, np.nan)
+    covariance = np.abs(variances[:, :, None]) * np.eye(3)
+    return Vertices(lookup(objects.stack(*position), rows, np.nan), covariance)
 
 
 def load_generated(chunk: Chunk, name: str) -> Generated:
-    momentum, collection = schema.xyz("momentum"), chunk.catalog[name]
-    members = ("PDG", "generatorStatus", "charge", "mass", *momentum, *schema.span("daughters"))
-    objects = chunk.read(name, "", members)
+    momentum, vertex, collection = schema.xyz("momentum"), schema.xyz("vertex"), chunk.catalog[name]
+    members = ("PDG", "generatorStatus", "charge", "mass", *momentum, *vertex)
+    objects = chunk.read(name, "", (*members, *schema.span("daughters")))
     event = owners_of(objects.offsets)
     links = read_links(chunk, name, objects, event, "daughters")
     rows = Pool({collection.id: objects.offsets}).rows(links)
@@ -80,6 +95,7 @@ def load_generated(chunk: Chunk, name: str) -> Generated:
         status=objects["generatorStatus"],
         charge=objects["charge"],
         p4=p4,
+        vertex=objects.stack(*vertex),
         object_id=object_ids(collection, objects.offsets),
         parent=pairs >> 32,
         daughter=pairs & 0xFFFFFFFF,

@@ -2,23 +2,45 @@
 
 import numpy as np
 
-from taureco.core.events import Kind
-from taureco.core.ragged import Array
+from taureco.core.events import ENERGY, GEV_PER_TESLA_MM, USUAL_FIELD, XYZ, Helix, Kind, Tracks
+from taureco.core.ragged import Array, best_by
+from taureco.reco import geometry
+from taureco.reco.helices import refer_to_origin, tangent
 
 _ELECTRON_MASS, _MUON_MASS = 0.000511, 0.105658
 _HIGHEST_MOMENTUM = 1e8  # beyond this, squares overflow single precision
 _LOWEST_MOMENTUM = 1e-9
+_LARGEST_IMPACT = 1e6
 _PLAUSIBLE_VARIANCE = (1e-8, 1e12)  # mm^2; some converters wrote covariances in other units
-VARIANCES = [0, 9, 2, 14, 5]  # of d0, z0, phi, tan(lambda) and omega
+_MISMATCH_PER_RADIAN = 20  # 0.05 rad off counts as much as a factor e in momentum
+
+
+def covariance_index(one: str, other: str) -> int:
+    """Where EDM4hep's packed lower triangle holds the covariance of two track parameters."""
+    column, row = sorted(map(Helix._fields.index, (one, other)))
+    return row * (row + 1) // 2 + column
+
+
+VARIANCES = {name: covariance_index(name, name) for name in Helix._fields}
+_D0_PHI, _Z0_TAN_LAMBDA = covariance_index("d0", "phi"), covariance_index("z0", "tan_lambda")
 
 
 def four_momenta(momentum: Array, mass: Array) -> tuple[Array, Array]:
-    """Four-momenta, and which are usable. The stored energy often disagrees, so it is ignored."""
+    """Four-momenta, and which are usable. A stored energy is too often rounded or stale."""
     squared = np.einsum("ij,ij->i", momentum, momentum)
     mass = np.where((mass > 0) & (mass < _HIGHEST_MOMENTUM), mass, 0)
     p4 = np.empty((len(mass), 4))
-    p4[:, :3], p4[:, 3] = momentum, np.sqrt(squared + mass * mass)
+    p4[:, XYZ], p4[:, ENERGY] = momentum, np.sqrt(squared + mass * mass)
     return p4, (squared > _LOWEST_MOMENTUM**2) & (squared < _HIGHEST_MOMENTUM**2)
+
+
+def is_mass_left_out(p4: Array, stored_energy: Array) -> Array:
+    """Whether the stored energy is nearer to p than to sqrt(p^2 + m^2).
+
+    Pandora labels a neutral hadron with the neutron's mass, but sets both E and p to the
+    shower's energy.
+    """
+    return ~(2 * stored_energy > p4[:, ENERGY] + geometry.momentum(p4))
 
 
 def charges(stored: Array) -> Array:
@@ -36,33 +58,37 @@ def kinds(pdg: Array, charge: Array, mass: Array, hadronic_cluster: Array) -> Ar
     return np.where(charge != 0, charged, Kind.NEUTRAL_HADRON.value + photon).astype(np.int8)
 
 
-def helices(parameters: Array, reference: Array, covariance: Array) -> tuple[Array, Array]:
+def best_tracks(p4: Array, tracks: Tracks, particle: Array, track: Array) -> Array:
+    """Of the tracks that each particle lists, the one whose momentum is nearest to its own."""
+    listed, own = tracks.take(track), p4[particle]
+    cosine = geometry.dot(geometry.direction(tangent(listed.helix)), geometry.direction(own))
+    field = np.abs(listed.omega) * geometry.pt(own) / GEV_PER_TESLA_MM
+    mismatch = _MISMATCH_PER_RADIAN * np.arccos(np.minimum(cosine, 1))
+    mismatch += np.abs(np.log(field / USUAL_FIELD))
+    return best_by(particle, track, -np.nan_to_num(mismatch, nan=np.inf), len(p4))
+
+
+def helices(helix: Helix, reference: Array, covariance: Array) -> tuple[Helix, Helix]:
     """Track parameters and their errors, referred to the origin."""
-    variances = covariance[:, VARIANCES].astype(np.float64)
+    variance = Helix(*covariance[:, list(VARIANCES.values())].T.astype(np.float64))
     if reference.any():
-        moved = reference.any(axis=1)
-        parameters = parameters.copy()
-        parameters[moved], path = refer_to_origin(parameters[moved], reference[moved])
-        variances[moved, :2] += path[:, None] * (
-            2 * covariance[moved][:, [1, 13]] + path[:, None] * variances[moved, 2:4]
+        is_moved = reference.any(axis=1)
+        moved, path = refer_to_origin(helix, reference)
+        helix, path = Helix(*np.where(is_moved, moved, helix)), np.where(is_moved, path, 0)
+        # Along a path s, d0 grows by s * phi and z0 by s * tan(lambda).
+        variance = variance._replace(
+            d0=variance.d0 + _grown(path, covariance[:, _D0_PHI], variance.phi),
+            z0=variance.z0 + _grown(path, covariance[:, _Z0_TAN_LAMBDA], variance.tan_lambda),
         )
     low, high = _PLAUSIBLE_VARIANCE
     usable = (
-        (variances[:, :2] > low) & (variances[:, :2] < high) & (np.abs(parameters[:, ::3]) < 1e6)
+        (np.minimum(variance.d0, variance.z0) > low)
+        & (np.maximum(variance.d0, variance.z0) < high)
+        & (np.maximum(np.abs(helix.d0), np.abs(helix.z0)) < _LARGEST_IMPACT)
+        & np.isfinite(helix.phi + helix.omega + helix.tan_lambda)
     )
-    usable = usable.all(axis=1) & np.isfinite(parameters.sum(axis=1))
-    return parameters, np.sqrt(np.where(usable[:, None], np.abs(variances), np.nan))
+    return helix, Helix(*np.sqrt(np.where(usable, np.abs(variance), np.nan)))
 
 
-def refer_to_origin(parameters: Array, reference: Array) -> tuple[Array, Array]:
-    """The same helix at its closest approach to the z axis, and the transverse path to there."""
-    d0, phi, omega, z0, tan_lambda = parameters.T
-    omega = np.where(omega == 0, 1e-12, omega)
-    along = reference[:, 0] * np.cos(phi) + reference[:, 1] * np.sin(phi)
-    across = d0 - reference[:, 0] * np.sin(phi) + reference[:, 1] * np.cos(phi)
-    turn = np.arctan2(omega * along, 1 - omega * across)
-    centre_distance = np.hypot(omega * along, 1 - omega * across)
-    new_d0 = (2 * across - omega * (along**2 + across**2)) / (1 + centre_distance)
-    path = -turn / omega
-    new_z0 = reference[:, 2] + z0 + path * tan_lambda
-    return np.column_stack([new_d0, phi + turn, omega, new_z0, tan_lambda]), path
+def _grown(path: Array, covariance: Array, slope_variance: Array) -> Array:
+    return np.where(path == 0, 0, path * (2 * covariance + path * slope_variance))

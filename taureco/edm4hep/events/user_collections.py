@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from taureco.core.events import GivenJets, Particles
+from taureco.core.events import XYZ, GivenJets, Particles
 from taureco.core.ragged import Array, lookup, owners_of, renumber
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk
@@ -43,7 +43,7 @@ def excluded_rows(chunk: Chunk, name: str, pool: Pool, particles: Particles) -> 
 def _originals(chunk: Chunk, name: str, particles: Particles) -> Array:
     """For each object of a collection of copies, the particle with the very same momentum."""
     rows = chunk.read(name, "", schema.xyz("momentum"))
-    known = np.column_stack([particles.event, particles.p4[:, :3]])
+    known = np.column_stack([particles.event, particles.p4[:, XYZ]])
     copies = np.column_stack([owners_of(rows.offsets), rows.stack(*schema.xyz("momentum"))])
     both = np.concatenate([known, copies])
     _, first, group = np.unique(both, axis=0, return_index=True, return_inverse=True)

@@ -103,7 +103,9 @@ def _particle_chunk(particles: ak.Array) -> Chunk:
         omega = column("omega") if "omega" in present else 2 * GEV_PER_TESLA_MM * charge / pt
         helix = np.array([d0, geometry.phi(momentum), omega, z0, momentum[:, 2] / pt])[:, rows]
         covariance = np.zeros((len(rows), 21))
-        covariance[:, VARIANCES[:2]] = np.column_stack([d0_error, z0_error])[rows] ** 2
+        covariance[:, [VARIANCES["d0"], VARIANCES["z0"]]] = (
+            np.column_stack([d0_error, z0_error])[rows] ** 2
+        )
         states = {**dict(zip(HELIX, helix)), "covMatrix.values": covariance}
         relate("tracks", schema.TRACK, rows).add_many("trackStates", np.arange(len(rows)), states)
     if "cluster_energy" in present:

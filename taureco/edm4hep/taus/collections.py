@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import mmh3
 import numpy as np
 
-from taureco.core.events import PI0_MASS, Events
+from taureco.core.events import ENERGY, INDEX, PI0_MASS, Events
 from taureco.core.ragged import mask_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Collection
@@ -14,7 +14,7 @@ from taureco.edm4hep.metadata import Parameters, no_parameters
 from taureco.edm4hep.relations import object_ids
 from taureco.errors import InputError
 from taureco.reco import geometry
-from taureco.reco.taus import Taus, parameter_names
+from taureco.reco.taus import Taus
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class OutputNames:
             if taken := catalog.get(name) or catalog.by_id.get(Collection.new(name, "").id):
                 raise InputError(f"already has a collection {taken.name}; choose another --name")
 
-    def particle_id_meta(self) -> Parameters:
+    def particle_id_meta(self, parameter_names: list[str]) -> Parameters:
         parameters = no_parameters()
         parameters["Int"][f"{self.ids}__AlgoType"] = [self.algorithm_type]
         parameters["String"][f"{self.ids}__AlgoName"] = [self.algorithm]
-        parameters["String"][f"{self.ids}__ParameterNames"] = parameter_names(self.with_truth)
+        parameters["String"][f"{self.ids}__ParameterNames"] = parameter_names
         return parameters
 
 
@@ -73,7 +73,7 @@ def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) 
         events.size,
         jets.event,
         PDG=-15 * charge,
-        energy=found.p4[:, 3],
+        energy=found.p4[:, ENERGY],
         charge=charge,
         mass=geometry.mass(found.p4),
         goodnessOfPID=found.score,
@@ -97,15 +97,17 @@ def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) 
         likelihood=found.score,
     )
     identified.add_one("particle", tau_ids)
-    owner = np.arange(count).repeat(taus.parameters.shape[1])
-    identified.add_many("parameters", owner, {"": taus.parameters.ravel()})
+    owner = np.arange(count).repeat(len(taus.parameters))
+    identified.add_many(
+        "parameters", owner, {"": np.array([*taus.parameters.values()], np.float32).T.ravel()}
+    )
 
     pi0s = Content.of(
         new(names.pi0s, schema.PARTICLE),
         events.size,
         jets.event[taus.pi0s.tau],
         PDG=111,
-        energy=taus.pi0s.p4[:, 3],
+        energy=taus.pi0s.p4[:, ENERGY],
         mass=PI0_MASS,
         **vector_columns("momentum", taus.pi0s.p4),
     )
@@ -122,7 +124,7 @@ def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) 
     )
     contents = [particles, identified, pi0s, rest]
     if taus.true_tau is not None:
-        matched = taus.true_tau[:, 1] >= 0
+        matched = taus.true_tau[:, INDEX] >= 0
         links = Content.of(
             new(names.links, schema.TRUTH_LINK), events.size, jets.event[matched], weight=1
         )

@@ -8,7 +8,8 @@ from taureco.model.definitions import Grid, GridInput
 from taureco.model.features.token_lists import NetworkInput
 from taureco.reco import geometry
 from taureco.reco.hps import ISOLATION_CONES, HpsTaus, isolation, offset, signal_cone
-from taureco.reco.jets import Jets, Role
+from taureco.reco.jets import Jets
+from taureco.reco.tokens import Role
 
 PER_CELL, PARTICLE_VALUES, TAU_VALUES = 2, 14, 30
 
@@ -18,7 +19,9 @@ def grid_input(jets: Jets, taus: HpsTaus, definition: GridInput) -> NetworkInput
     tokens, owner = jets.tokens, jets.owner
     pt, (d_theta, d_phi) = geometry.pt(tokens.p4), offset(tokens.p4, taus.p4[owner])
     kinds = tokens.kind[:, None] == np.arange(len(Kind))
-    impact = np.arcsinh(np.nan_to_num(tokens.impact) / 0.01)
+    impact = np.arcsinh(
+        np.nan_to_num([tokens.dxy, tokens.dz, tokens.dxy_error, tokens.dz_error]).T / 0.01
+    )
     relative_pt = pt / geometry.pt(taus.p4)[owner]
     values = np.column_stack(
         [

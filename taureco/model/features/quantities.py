@@ -1,10 +1,11 @@
 """Per-token quantities that several features share, each computed at most once."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
+from taureco.core.events import X, Y
 from taureco.core.ragged import Array
 from taureco.reco import geometry
 from taureco.reco.jet_frame import JetFrame
@@ -16,10 +17,10 @@ T = TypeVar("T")
 class once(Generic[T]):
     """`functools.cached_property`, without the lock that makes threads queue before Python 3.12."""
 
-    def __init__(self, compute: Callable[[Any], T]) -> None:
+    def __init__(self, compute: Callable[["Quantities"], T]) -> None:
         self._compute = compute
 
-    def __get__(self, instance: Any, _: type) -> T:
+    def __get__(self, instance: "Quantities", _: type) -> T:
         value = vars(instance)[self._compute.__name__] = self._compute(instance)
         return value
 
@@ -39,7 +40,7 @@ class Quantities:
 
     @once
     def fraction(self) -> Array:
-        return self.momentum / self.jets.p4[self.owner, 3]
+        return self.momentum / self.jets.energy[self.owner]
 
     @once
     def delta_eta(self) -> Array:
@@ -56,12 +57,17 @@ class Quantities:
         return self.frame.inward(self.tokens.p4, self.owner)
 
     @once
-    def angles(self) -> Array:
-        return self.local[:, :2] / self.momentum[:, None]
+    def x(self) -> Array:
+        """The angle from the jet's axis, along its frame's x."""
+        return self.local[:, X] / self.momentum
+
+    @once
+    def y(self) -> Array:
+        return self.local[:, Y] / self.momentum
 
     @once
     def angle(self) -> Array:
-        return np.hypot(self.angles[:, 0], self.angles[:, 1])
+        return np.hypot(self.x, self.y)
 
     @once
     def leading_charge(self) -> Array:
@@ -74,38 +80,61 @@ class Quantities:
     @once
     def calorimeter_y(self) -> Array:
         bend = geometry.bend_to_calorimeter(self.tokens.curvature, self.tokens.p4)
-        return self.angles[:, 1] + bend * self.sine * self.leading_charge
+        return self.y + bend * self.sine * self.leading_charge
 
     @once
     def has_track(self) -> Array:
-        return self.tokens.impact[:, 2] >= 0
+        return self.tokens.has_track
 
     @once
-    def impact(self) -> Array:
-        """dxy and dz; zero without a track."""
-        return np.where(self.has_track[:, None], self.tokens.impact[:, :2], 0)
+    def dxy(self) -> Array:
+        """Zero without a track."""
+        return np.where(self.has_track, self.tokens.dxy, 0)
 
     @once
-    def impact_error(self) -> Array:
-        return np.fmax(self.tokens.impact[:, 2:], 1e-9)
+    def dz(self) -> Array:
+        return np.where(self.has_track, self.tokens.dz, 0)
 
     @once
-    def local_impact(self) -> Array:
-        """The track's offset from the vertex along the jet frame's x and y."""
-        along_x = -self.impact[:, 1] * self.sine * self.frame.side[self.owner]
-        return np.array([along_x, self.impact[:, 0] * self.leading_charge]).T
+    def dxy_error(self) -> Array:
+        return np.fmax(self.tokens.dxy_error, 1e-9)
 
     @once
-    def lifetime_sign(self) -> Array:
-        """For dxy and dz: +1 if the track crosses the jet axis ahead of the vertex, or is on it."""
-        ahead = self.local_impact * np.where(np.abs(self.angles) > 1e-6, self.angles, 0) <= 0
-        return np.where(ahead, 1, -1)[:, ::-1]
+    def dz_error(self) -> Array:
+        return np.fmax(self.tokens.dz_error, 1e-9)
+
+    @once
+    def impact_x(self) -> Array:
+        """The track's offset from the vertex, along the jet frame's x."""
+        return -self.dz * self.sine * self.frame.side[self.owner]
+
+    @once
+    def impact_y(self) -> Array:
+        return self.dxy * self.leading_charge
+
+    @once
+    def signed_dxy(self) -> Array:
+        return np.abs(self.dxy) * _lifetime_sign(self.impact_y, self.y)
+
+    @once
+    def signed_dz(self) -> Array:
+        return np.abs(self.dz) * _lifetime_sign(self.impact_x, self.x)
 
     @once
     def has_cluster(self) -> Array:
-        return (self.tokens.cluster[:, 0] > 0) & (self.tokens.charge != 0)
+        return (self.tokens.cluster_energy > 0) & (self.tokens.charge != 0)
 
     @once
     def cluster_energy(self) -> Array:
         """A charged particle's calorimeter energy; its momentum if it has none."""
-        return np.where(self.has_cluster, self.tokens.cluster[:, 0], self.momentum)
+        return np.where(self.has_cluster, self.tokens.cluster_energy, self.momentum)
+
+    @once
+    def ecal_share(self) -> Array:
+        """Zero if unknown."""
+        return np.fmax(self.tokens.ecal_share, 0)
+
+
+def _lifetime_sign(offset: Array, angle: Array) -> Array:
+    """+1 if the track crosses the jet axis ahead of the vertex, or is on it."""
+    return np.where(offset * np.where(np.abs(angle) > 1e-6, angle, 0) <= 0, 1, -1)

@@ -10,7 +10,8 @@ from taureco.model.definitions import GridInput, ListInput
 from taureco.model.features.by_name import JET_FEATURES, TOKEN_FEATURES, VECTORS, Feature
 from taureco.model.features.quantities import Quantities
 from taureco.reco.jet_frame import JetFrame
-from taureco.reco.jets import Jets, Role
+from taureco.reco.jets import Jets
+from taureco.reco.tokens import Role
 
 _BEAMS = np.array([[0, 0, 1, 2**0.5], [0, 0, -1, 2**0.5]], np.float32)
 _BEAM_FEATURES = {"is_beam@1": (1, 1), "charge_with_beams@1": (1, -1)}  # all others are zero
@@ -29,13 +30,17 @@ class NetworkInput:
     def lengths(self) -> Array:
         return counts_of(self.offsets)
 
+    def token_rows(self, jets: Array, length: int) -> tuple[Array, Array]:
+        """[jets, length]: the token in each place of a padded batch, and whether it is real."""
+        starts = self.offsets[jets, None]
+        mask = np.arange(length) < self.offsets[jets + 1, None] - starts
+        return starts + np.arange(length) * mask, mask
+
     def padded(self, jets: Array, length: int) -> dict[str, Array]:
         """A graph's inputs. Padding repeats a jet's first token, so that it is always finite."""
         batch = {name: values[jets] for name, values in self.per_jet.items()}
         if self.per_token:
-            starts = self.offsets[jets, None]
-            mask = np.arange(length) < self.offsets[jets + 1, None] - starts
-            rows = starts + np.arange(length) * mask
+            rows, mask = self.token_rows(jets, length)
             batch |= {name: values.take(rows, axis=0) for name, values in self.per_token.items()}
             batch["mask"] = mask.astype(np.float32)
         return batch
@@ -51,11 +56,11 @@ def unknown_definitions(definition: ListInput | GridInput | None) -> list[str]:
 
 def visible_tokens(jets: Jets, definition: ListInput) -> Jets:
     highest_role = Role.UNUSED_TRACK if definition.unused_tracks else Role.CONSTITUENT
-    return jets.with_tokens(jets.tokens.role <= highest_role)
+    return jets.with_tokens(jets.tokens.role <= highest_role).capped(definition.cap)
 
 
 def list_input(jets: Jets, frame: JetFrame, definition: ListInput) -> NetworkInput:
-    jets = visible_tokens(jets, definition).capped(definition.cap)
+    jets = visible_tokens(jets, definition)
     quantities = Quantities(jets, frame)
     features = _table(TOKEN_FEATURES, definition.features, quantities)
     vectors = VECTORS[definition.vectors](quantities).astype(np.float32, order="C")

@@ -1,12 +1,14 @@
-"""Any of the networks, with temperatures that calibrate its probabilities."""
+"""Any of the networks, with what is fitted after its training: temperatures and flattening."""
 
 import torch
 from torch import Tensor, nn
 
 from taureco.core.ragged import Array
+from taureco.model.definitions import ListInput
 from taureco.training.config import Config
 from taureco.training.networks.compact import Compact
 from taureco.training.networks.deeptau import DeepTau
+from taureco.training.networks.flattening import Flattening
 from taureco.training.networks.layout import Layout, Padded
 from taureco.training.networks.lorentznet import LorentzNet
 from taureco.training.networks.partau import ParTau
@@ -27,12 +29,19 @@ class Network(nn.Module):
         super().__init__()
         self.core = _ARCHITECTURES[config.network.architecture](config.network, config.input)
         self.register_buffer("temperatures", torch.ones(len(CLASSIFIERS)))
+        self.flattening = None
+        if config.outputs.score:
+            assert isinstance(config.input, ListInput)
+            self.flattening = Flattening(config.input)
 
     def forward(self, layout: Layout | None, inputs: dict[str, Tensor]) -> dict[str, Tensor]:
         outputs = self.core(layout, **inputs)
         for number, task in enumerate(CLASSIFIERS):
             if task in outputs:
                 outputs[task] = outputs[task] / self.temperatures[number]
+        if self.flattening and layout and not self.training:
+            circumstances = Flattening.circumstances(layout, inputs, outputs["decay_mode"])
+            outputs["score"] = self.flattening(outputs["identity"], circumstances)
         return outputs
 
     def on_padded(
@@ -46,7 +55,10 @@ class Network(nn.Module):
             for name, values in inputs.items()
             if name != "mask"
         }
-        return self(layout(inputs["mask"]), flat)
+        outputs = self(layout(inputs["mask"]), flat)
+        if "tokens" in outputs:
+            outputs["tokens"] = outputs["tokens"].reshape(*inputs["mask"].shape, -1)
+        return outputs
 
     @torch.no_grad()
     def graph(self, inputs: dict[str, Array]) -> dict[str, Array]:
