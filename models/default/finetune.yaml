@@ -2,9 +2,10 @@
 preset: compact
 name: default
 data:
-  - {path: simulated, repeat: 0.05, validate_on: false, calibrate_on: false}
+  - {path: simulated-cld, repeat: 0.025, validate_on: false, calibrate_on: false}
+  - {path: simulated-idea, repeat: 0.02, validate_on: false, calibrate_on: false}
   - {path: cld, repeat: 4}
-  - {path: idea, repeat: 1, calibrate_on: false}
-learning_rate: 3.0e-4
+  - {path: idea, repeat: 2, calibrate_on: false}
+learning_rate: 2.0e-4
 warmup: 0.1
-epochs: 6
+epochs: 4

@@ -37,8 +37,8 @@ def test_no_event_is_in_two_splits_and_jobs_change_nothing(dataset, tmp_path):
 @pytest.mark.parametrize("stored", [None, DATA / "format1.parquet"])
 def test_a_model_sees_in_a_dataset_what_it_sees_in_the_events(stored, tmp_path):
     succeed("prepare", MIXED, "-o", tmp_path, "--validation", 0, "--test", 0, "-j", 1)
-    model = load_model("default")
-    direct = labelled_jets(load_events(MIXED, generated="auto"), model.spec.jets)
+    model = load_model(str(DATA / "format1.onnx") if stored else "default")
+    direct = labelled_jets(load_events(MIXED, True, generated="auto"), model.spec.jets)
     read = whole(stored or tmp_path / "train.parquet")
     np.testing.assert_array_equal(read.labels.identity, direct.labels.identity)
     found, expected = (model.predict(x.take(x.jets.lengths > 0).jets) for x in (read, direct))

@@ -3,7 +3,7 @@
 import awkward as ak
 import numpy as np
 import pytest
-from helpers import DATA, MIXED, ZH, Editable, assert_same_taus, events_of, jets_of, particle
+from helpers import MIXED, ZH, Editable, events_of, jets_of, particle
 
 import taureco
 from taureco.edm4hep.content import link_columns
@@ -24,13 +24,6 @@ def test_released_conventions_still_add_the_neutron_mass():
     edit = Editable(MIXED)
     jets = build_jets(events_of(edit.chunk()), JetDefinition(conventions="taureco@1"))
     assert jets.energy.sum() > edit.column("PandoraPFOs", "energy").sum() + 10
-
-
-def test_a_released_model_gives_the_taus_that_it_gave():
-    stored = taureco.read(DATA / "format1.taus.root")
-    found = taureco.Reconstructor(DATA / "format1.onnx", truth="true" in stored.fields)
-    again = found.reconstruct(DATA.parents[1] / "examples/events.edm4hep.root")[: len(stored)]
-    assert_same_taus(again[stored.fields], stored)
 
 
 @pytest.mark.parametrize("softer_by", [1.5, 20])

@@ -90,7 +90,7 @@ def test_bad_checkpoints(tmp_path):
     ("change", "cause"),
     [
         (None, "no taureco spec"),
-        (lambda spec: spec.update(format_version=2), "model format 2"),
+        (lambda spec: spec.update(format_version=99), "model format 99"),
         (lambda spec: spec["input"]["features"].append("dxy@7"), "unknown features dxy@7"),
         (lambda spec: spec["outputs"].update(charge="positive@2"), "outputs.charge"),
         (

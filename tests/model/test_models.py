@@ -40,7 +40,8 @@ def test_a_soft_cluster_by_the_beam_does_not_become_a_hard_tau():
 def test_the_first_model_and_output_formats_still_give_the_same_taus():
     """The stored output was written by the first release, with the stored model."""
     found = taureco.Reconstructor(DATA / "format1.onnx", working_point="none").reconstruct(MIXED)
-    assert_same_taus(found, taureco.read(DATA / "format1.taus.root"), 1e-3)
+    stored = taureco.read(DATA / "format1.taus.root")
+    assert_same_taus(found[stored.fields], stored, 1e-3)
 
 
 def test_a_gpu_that_does_not_work_is_never_used_silently(monkeypatch):

@@ -7,8 +7,9 @@ import torch
 from taureco_export.probes import probe_batch, probe_jets
 
 from taureco.model.decoding import decode, kinematics_target
-from taureco.model.definitions import Outputs, ScorePrior
+from taureco.model.definitions import Outputs
 from taureco.model.model import network_input
+from taureco.model.spec import Spec
 from taureco.reco import geometry
 from taureco.reco.jet_frame import JetFrame
 from taureco.training.config import load_config
@@ -54,8 +55,10 @@ def test_packed_padded_and_permuted_jets_give_the_same(preset):
     permuted = {
         name: values if name == "jet" else values[:, order] for name, values in padded.items()
     }
-    for batch in (padded, permuted):
+    for batch, places in ((padded, slice(None)), (permuted, order.argsort())):
         for name, values in network.graph(batch).items():
+            if name == "tokens":
+                values = values[:, places][padded["mask"] > 0]
             np.testing.assert_allclose(values, packed[name], rtol=1e-3, atol=1e-4)
 
 
@@ -101,8 +104,7 @@ def test_decoding_the_papers_targets_gives_the_truth_back():
     frame, outputs = JetFrame.of(jets), Outputs(kinematics="log_ratios@1")
     found = decode(
         {"kinematics": kinematics_target(taus, outputs, jets, frame)},
-        outputs,
-        ScorePrior(),
+        Spec(name="test", outputs=outputs),
         jets,
         frame,
     )
