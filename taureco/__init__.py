@@ -18,6 +18,7 @@ from taureco.errors import (
 
 if TYPE_CHECKING:
     from taureco.core.decay_modes import DecayMode
+    from taureco.core.truth_codes import Channel, TrueKind
     from taureco.model.domain_flags import Flag
     from taureco.reconstructor import Reconstructor
     from taureco.running.output_folder import Campaign
@@ -31,6 +32,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Campaign",
+    "Channel",
     "DecayMode",
     "DeviceError",
     "Flag",
@@ -44,6 +46,7 @@ __all__ = [
     "Summary",
     "TaurecoError",
     "TaurecoWarning",
+    "TrueKind",
     "__version__",
     "read",
     "run",
@@ -53,6 +56,8 @@ __all__ = [
 # Imported on first use, so that `taureco --help` does not wait for them.
 _MODULES = {
     "Campaign": "running.output_folder",
+    "Channel": "core.truth_codes",
+    "TrueKind": "core.truth_codes",
     "DecayMode": "core.decay_modes",
     "Flag": "model.domain_flags",
     "Reconstructor": "reconstructor",

@@ -18,15 +18,16 @@ from taureco.edm4hep.content import Content, memory_chunk
 from taureco.edm4hep.events.collection_names import CollectionNames
 from taureco.edm4hep.events.gather import gather
 from taureco.edm4hep.metadata import Parameters
-from taureco.edm4hep.taus.arrays import tau_array
-from taureco.edm4hep.taus.collections import OutputNames, tau_collections
+from taureco.edm4hep.taus.arrays import collection_array, event_array
+from taureco.edm4hep.taus.collections import parameter_names, tau_collections
+from taureco.edm4hep.taus.names import OutputNames, ParameterNames
 from taureco.errors import ModelError, SettingsError
 from taureco.model.domain_flags import Flag, domain_flags
 from taureco.model.loading import load_model
 from taureco.model.spec import Spec
 from taureco.reco.candidates import build_jets
+from taureco.reco.findings import Findings, Selection
 from taureco.reco.jet_frame import JetFrame
-from taureco.reco.taus import Taus, select_taus
 from taureco.settings import Settings
 from taureco.summary import Summary
 
@@ -43,9 +44,10 @@ class Pipeline:
         self.names = OutputNames(settings.name, settings.truth)
         self.threads = settings.threads or default_threads()
         spec = self.model.spec
-        self._definition = settings.jet_definition(spec.jets)
         self.model.ignores_lifetime = settings.ignore_lifetime
-        self._thresholds = _thresholds(spec, settings)
+        self._selection = Selection(
+            settings.jet_definition(spec.jets), _thresholds(spec, settings), settings.working_point
+        )
         self._inputs = settings.inputs.for_jets(spec.jets)
 
     def inputs(self, catalog: Catalog) -> CollectionNames:
@@ -57,11 +59,11 @@ class Pipeline:
 
     def process_events(self, events: Events, stamp: int = 0) -> Processed:
         """`stamp` is the schema version of the input's particles."""
-        taus, summary = self._find(events)
-        return tau_collections(events, taus, self.names, stamp), summary
+        found, summary = self._find(events)
+        return tau_collections(events, found, self.names, stamp), summary
 
-    def _find(self, events: Events) -> tuple[Taus, Summary]:
-        jets = build_jets(events, self._definition)
+    def _find(self, events: Events) -> tuple[Findings, Summary]:
+        jets = build_jets(events, self._selection.definition)
         frame = JetFrame.of(jets)
         predictions = self.model.predict(jets, frame)
         flags = domain_flags(jets, frame, self.model.spec.domain)
@@ -73,13 +75,11 @@ class Pipeline:
                 (~is_sound).sum()
             )
             predictions.score[~is_sound] = np.nan
-        taus = select_taus(
-            events, jets, predictions, flags, self._thresholds, self.settings.working_point
-        )
+        found = self._selection.findings(events, jets, frame, predictions, flags)
         summary = Summary(
             events=events.size,
             jets=len(jets),
-            taus_by_mode=Counter(taus.predictions.decay_mode.tolist()),
+            taus_by_mode=Counter(found.taus.predictions.decay_mode.tolist()),
             oddities=+events.oddities,
             model=self.model.spec.name,
             device=self.model.device,
@@ -88,18 +88,24 @@ class Pipeline:
             summary.outside_domain = +Counter(
                 {flag: int(np.count_nonzero(flags & flag.value)) for flag in Flag}
             )
-        return taus, summary
+        return found, summary
 
     def as_array(self, events: int, contents: list[Content]) -> ak.Array:
-        return tau_array(memory_chunk(events, contents), self.names, self._parameter_names)
+        """The taus."""
+        chunk, names = memory_chunk(events, contents), self.names
+        return collection_array(chunk, names.taus, names, self._parameter_names)
+
+    def as_events(self, events: int, contents: list[Content]) -> ak.Array:
+        """The taus, the leptons and, with truth, the generator taus."""
+        return event_array(memory_chunk(events, contents), self.names, self._parameter_names)
 
     def no_taus(self) -> ak.Array:
         """An array of no events, which has the type of every result."""
         return self.as_array(0, self.process_events(self._no_events())[0])
 
     @cached_property
-    def _parameter_names(self) -> list[str]:
-        return list(self._find(self._no_events())[0].parameters)
+    def _parameter_names(self) -> ParameterNames:
+        return parameter_names(self._find(self._no_events())[0], self.names)
 
     def _no_events(self) -> Events:
         kinds = {"Particles": schema.PARTICLE, "Generated": schema.MC_PARTICLE}

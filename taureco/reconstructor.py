@@ -1,7 +1,7 @@
 """`Reconstructor`: taus from events, in memory."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeAlias
 
 import awkward as ak
@@ -13,6 +13,7 @@ from taureco.core.parallel import ordered_map
 from taureco.core.vectors import joined
 from taureco.core.working_points import DEFAULT_WORKING_POINT
 from taureco.edm4hep.catalog import Chunk
+from taureco.edm4hep.content import Content
 from taureco.edm4hep.events.collection_names import AUTOMATIC
 from taureco.edm4hep.source.arrays import array_chunk
 from taureco.edm4hep.source.file import EventFile
@@ -27,6 +28,7 @@ from taureco.summary import Summary
 
 EventsLike: TypeAlias = Paths | uproot.TTree | uproot.ReadOnlyDirectory | ak.Array
 
+_Shape = Callable[[int, list[Content]], ak.Array]
 _EVENTS_PER_CHUNK = 2000
 _KEYWORDS = keyword_spellings([*Settings.model_fields, "entries"])
 
@@ -53,7 +55,7 @@ class Reconstructor:
         beam_spot: The prior of the vertex fit in mm: three sizes, then optionally the centre.
         ignore_lifetime: Hide the impact parameters from the model, so that the selection does
             not depend on how far a tau flew.
-        truth: Add the true decay mode, charge and visible momentum of each tau.
+        truth: Add every generator tau, and what each tau and lepton really was.
         mc_particles: The generator particle collection, for `truth`.
 
     Raises:
@@ -130,27 +132,49 @@ class Reconstructor:
             >>> len(reconstructor.reconstruct(tree, entries=(0, 5)))
             5
         """
+        return self._collected(self._pipeline.as_array, events, entries)
+
+    def reconstruct_all(self, events: EventsLike, *, entries: EntriesLike = None) -> ak.Array:
+        """Find the taus and the leptons of some events.
+
+        Args:
+            events: As for [`reconstruct`][taureco.Reconstructor.reconstruct].
+            entries: Only these events: `"100:200"` or `(100, 200)`.
+
+        Returns:
+            One record an event, with the lists `taus` and `leptons` and, with `truth`,
+                `true_taus`. [Output](output.md#arrays-and-parquet) gives their fields.
+
+        Examples:
+            >>> import taureco
+            >>> reconstructor = taureco.Reconstructor(truth=True)
+            >>> reconstructor.reconstruct_all("examples/events.edm4hep.root").fields
+            ['taus', 'leptons', 'true_taus']
+        """
+        return self._collected(self._pipeline.as_events, events, entries)
+
+    def _collected(self, shape: _Shape, events: EventsLike, entries: EntriesLike) -> ak.Array:
         total, arrays = Summary(), []
         with advising(_KEYWORDS):
-            for taus, summary in self._results(events, entries):
+            for taus, summary in self._results(shape, events, entries):
                 arrays.append(taus)
                 total.add(summary)
         if total.is_suspicious:
-            warnings.warn("; ".join(total.notes()), TaurecoWarning, 2)
+            warnings.warn("; ".join(total.notes()), TaurecoWarning, 3)
         return joined(arrays)
 
     def _results(
-        self, events: EventsLike | Events, entries: EntriesLike
+        self, shape: _Shape, events: EventsLike | Events, entries: EntriesLike
     ) -> Iterator[tuple[ak.Array, Summary]]:
         pipeline, counter = self._pipeline, EntryCounter(entries)
 
         def work(chunk: Chunk) -> tuple[ak.Array, Summary]:
             contents, summary = pipeline.process(chunk, pipeline.inputs(chunk.catalog))
-            return pipeline.as_array(chunk.size, contents), summary
+            return shape(chunk.size, contents), summary
 
         if isinstance(events, Events):
             contents, summary = pipeline.process_events(events)
-            yield pipeline.as_array(events.size, contents), summary
+            yield shape(events.size, contents), summary
         elif isinstance(events, ak.Array):
             start, stop = counter.next_file(len(events))
             counter.check_start()

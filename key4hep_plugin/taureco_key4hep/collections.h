@@ -89,9 +89,20 @@ struct Event {
       auto p = out.create();
       p.setPDG(t[0]); p.setEnergy(t[1]); p.setMomentum({float(t[2]), float(t[3]), float(t[4])});
       p.setCharge(t[5]); p.setMass(t[6]); p.setGoodnessOfPID(t[7]);
-      t += 8;
+      if (t[8] >= 0) p.setDecayVertex(object<edm4hep::VertexCollection>(t + 8));
+      t += 10;
       for (int n = *t++; n--; t += 2) p.addToTracks(object<Tracks>(t));
       for (int n = *t++; n--; t += 2) p.addToParticles(object<Particles>(t));
+    }
+  }
+  void write(edm4hep::VertexCollection& out, size_t count, const double* t) {
+    for (; count--; ) {
+      auto v = out.create();
+      v.setType(t[0]); v.setChi2(t[1]); v.setNdf(t[2]);
+      v.setPosition({float(t[3]), float(t[4]), float(t[5])});
+      std::copy(t + 6, t + 12, v.getCovMatrix().values.begin());
+      t += 12;
+      for (int n = *t++; n--; t += 2) v.addToParticles(object<Particles>(t));
     }
   }
   void write(edm4hep::ParticleIDCollection& out, size_t count, const double* t) {

@@ -29,6 +29,7 @@ PodioCollection: TypeAlias = "ROOT.podio.CollectionBase"
 _CLASSES = {
     schema.PARTICLE: edm4hep.ReconstructedParticleCollection,
     schema.PARTICLE_ID: edm4hep.ParticleIDCollection,
+    schema.VERTEX: edm4hep.VertexCollection,
     schema.TRUTH_LINK: edm4hep.RecoMCParticleLinkCollection,
 }
 

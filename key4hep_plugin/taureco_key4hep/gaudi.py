@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from taureco.core.advice import flag_of, reworded
 from taureco.edm4hep.events.collection_names import AUTOMATIC
-from taureco.edm4hep.taus.collections import OutputNames
+from taureco.edm4hep.taus.names import OutputNames
 from taureco.errors import OutputError, TaurecoError
 from taureco.settings import Settings
 from taureco_key4hep.frames import PodioCollection, TauFinder

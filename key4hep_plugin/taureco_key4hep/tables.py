@@ -46,6 +46,7 @@ _WRITTEN = {
         ("tracks", "particles"),
     ),
     schema.PARTICLE_ID: (("type", "PDG", "algorithmType", "likelihood"), ("parameters",)),
+    schema.VERTEX: (("type", "chi2", "ndf", *schema.xyz("position")), ("particles",)),
     schema.TRUTH_LINK: (("weight",), ()),
 }
 
@@ -83,10 +84,10 @@ def flattened(content: Content) -> tuple[int, Array]:
     else:
         (names, lists), objects = _WRITTEN[content.collection.type], content.rows("")
         records = _records(objects, names)
+        for record, values in zip(records, objects.columns.get(_COVARIANCE, ())):
+            record += values.tolist()
         for part in schema.DATATYPES[content.collection.type].to_one:
-            for record, link in zip(
-                records, _records(content.parts[part], schema.LINK) if part in content.parts else ()
-            ):
+            for record, link in zip(records, _records(content.rows(part), schema.LINK)):
                 record += link
         for part in lists:
             items = _records(content.rows(part), ("",) if part == "parameters" else schema.LINK)

@@ -55,7 +55,7 @@ if TYPE_CHECKING:
 @options.jets
 @options.exclude
 @click.option("--ignore-lifetime", is_flag=True, help="Select without the impact parameters.")
-@click.option("--truth", is_flag=True, help="Add links to generator taus, and their mode and p4.")
+@click.option("--truth", is_flag=True, help="Add the generator taus, and what each tau really was.")
 @options.mc_particles
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Files at a time; implies a folder.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run the files on Dask; implies a folder.")

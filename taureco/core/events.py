@@ -77,6 +77,10 @@ class Tracks(Table):
     omega_error: Array
     z0_error: Array
     tan_lambda_error: Array
+    # The fit's own covariance, packed as in EDM4hep, and the transverse path from where that
+    # holds to the closest approach.
+    covariance: Array
+    covariance_path: Array
     used: Array  # by any particle, even one that was excluded
     object_id: Array
 

@@ -8,6 +8,12 @@ from taureco.core.ragged import Array
 _STRAIGHT = 1e-12  # 1/mm; stands in for a curvature of zero
 
 
+def covariance_index(one: str, other: str) -> int:
+    """Where EDM4hep's packed lower triangle holds the covariance of two track parameters."""
+    column, row = sorted(map(Helix._fields.index, (one, other)))
+    return row * (row + 1) // 2 + column
+
+
 def transverse_momentum(omega: Array, field: Array | float = USUAL_FIELD) -> Array:
     """pT = c B / |omega|."""
     return GEV_PER_TESLA_MM * field / np.maximum(np.abs(omega), _STRAIGHT)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from taureco.core.decay_modes import DecayMode
-from taureco.core.events import ENERGY, PI0_MASS, PION_MASS, Kind, Tracks
+from taureco.core.events import ENERGY, PI0_MASS, PION_MASS, Kind
 from taureco.core.ragged import (
     Array,
     best_by,
@@ -16,7 +16,6 @@ from taureco.core.ragged import (
     sum_by,
 )
 from taureco.reco import geometry
-from taureco.reco.helices import closest_point, tangent
 from taureco.reco.jets import Jets
 from taureco.reco.tokens import Role
 
@@ -31,6 +30,7 @@ class Parts:
 
     charged: Array
     neutral: Array
+    prongs: Array  # not per tau: their tokens, tau by tau and hardest first
     leading: Array  # token of the hardest prong, or -1
 
 
@@ -41,13 +41,14 @@ class Pi0s:
     photons: Array  # two tokens; the second is -1 for a lone photon
 
 
-def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
-    """The charged part is the mode's number of prongs. The neutral part has the photons'
-    direction and the momentum that the tau has left."""
+def split_tau(jets: Jets, p4: Array, decay_mode: Array, chosen: Array) -> Parts:
+    """The charged part is the tokens that the model has `chosen` as prongs, or else the mode's
+    number of hardest ones. The neutral part has the photons' direction and the momentum that the
+    tau has left."""
     tokens, owner, count = jets.tokens, jets.owner, len(jets)
     is_constituent, energy = jets.is_constituent, tokens.energy
     is_prompt_track = (tokens.role == Role.UNUSED_TRACK) & (np.abs(tokens.dxy) < _PROMPT_IMPACT)
-    rows = np.flatnonzero((tokens.charge != 0) & (is_constituent | is_prompt_track))
+    rows = np.flatnonzero((tokens.charge != 0) & (is_constituent | is_prompt_track | chosen))
     # Electrons are mostly from conversions, and unused tracks mostly a piece of another one.
     merit = (
         energy[rows] * np.where(tokens.kind[rows] == Kind.ELECTRON.value, 0.1, 1)
@@ -56,10 +57,9 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
     rows = rows[np.lexsort((-merit, owner[rows]))]
     rank = np.arange(len(rows)) - owner[rows].searchsorted(owner[rows])
     mode = decay_mode[owner[rows]]
-    prongs = rows[
-        (rank < np.where(mode < DecayMode.THREE_H, 1, 3))
-        | (mode == DecayMode.RARE) & is_constituent[rows]
-    ]
+    is_counted = rank < np.where(mode < DecayMode.THREE_H, 1, 3)
+    is_counted |= (mode == DecayMode.RARE) & is_constituent[rows]
+    prongs = rows[np.where((jets.total(chosen) > 0)[owner[rows]], chosen[rows], is_counted)]
     charged = sum_by(owner[prongs], geometry.with_mass(tokens.p4[prongs], PION_MASS), count)
 
     is_shower = is_constituent & (
@@ -78,17 +78,7 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array) -> Parts:
     )
     neutral = geometry.with_mass(geometry.direction(along) * size[:, None], mass)
     neutral[(decay_mode == DecayMode.H) | (decay_mode == DecayMode.THREE_H) | (size == 0)] = 0
-    return Parts(charged, neutral, first_by(owner[prongs], prongs, count))
-
-
-def impact_vectors(tracks: Tracks, rows: Array, vertices: Array) -> Array:
-    """From each vertex to the nearest point of its track; zero without a usable one."""
-    vectors = np.zeros((len(rows), 3))
-    usable = np.flatnonzero(lookup(tracks.has_errors, rows, False))
-    helix = tracks.take(rows[usable]).helix
-    along, apart = geometry.direction(tangent(helix)), closest_point(helix) - vertices[usable]
-    vectors[usable] = apart - along * geometry.dot(apart, along)[:, None]
-    return vectors
+    return Parts(charged, neutral, prongs, first_by(owner[prongs], prongs, count))
 
 
 def find_pi0s(jets: Jets) -> Pi0s:

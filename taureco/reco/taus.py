@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.decay_modes import DECAY_MODES, NO_MODE
-from taureco.core.events import ENERGY, Events
+from taureco.core.decay_modes import DECAY_MODES, DecayMode
+from taureco.core.events import ENERGY, Tracks, Vertices
 from taureco.core.ragged import Array, lookup
 from taureco.reco import geometry
 from taureco.reco.jets import Jets
+from taureco.reco.lifetime import DecayVertices, fit_decay_vertices, variance_along
+from taureco.reco.parameters import Columns, impact_and_vertex, momentum, span, vector
 from taureco.reco.predictions import Predictions
-from taureco.reco.substructure import Pi0s, find_pi0s, impact_vectors, split_tau
+from taureco.reco.substructure import Pi0s, find_pi0s, split_tau
 from taureco.reco.tokens import Role
-from taureco.reco.truth import match, true_taus
 
-P4_FIELDS = ("px", "py", "pz", "energy", "mass")
 _MODE_NAMES = [f"prob_mode_{mode}" for mode in DECAY_MODES]
 
 
@@ -23,32 +23,35 @@ _MODE_NAMES = [f"prob_mode_{mode}" for mode in DECAY_MODES]
 class Taus:
     """Sorted by event, then by falling energy."""
 
-    jets: Jets
+    jets: Jets  # only the tau's own particles are constituents
     predictions: Predictions
-    parameters: dict[str, Array]
+    parameters: Columns
     leading_track: Array  # row in the events' tracks, or -1
+    prongs: Array  # tokens
     pi0s: Pi0s
-    true_tau: Array | None  # object IDs; the index is negative without a match
+    decay_vertices: DecayVertices
 
 
-def select_taus(
-    events: Events,
+def make_taus(
     jets: Jets,
     predictions: Predictions,
     flags: Array,
+    chosen: Array,
     thresholds: Mapping[str, float],
-    working_point: str,
+    tracks: Tracks,
+    primary: Vertices,
 ) -> Taus:
-    rows = np.flatnonzero(predictions.score >= thresholds.get(working_point, -np.inf))
+    """Of the `chosen` jets."""
+    rows = np.flatnonzero(chosen)
     rows = rows[np.lexsort((-predictions.p4[rows, ENERGY], jets.event[rows]))]
     jets, predictions = jets.take(rows), predictions.take(rows)
-    jets.tokens.role[jets.in_token_set(predictions.foreign)] = Role.NEARBY
-    assert jets.vertices is not None
-    vertices = jets.vertices.position[jets.event]
-    parts, pi0s = split_tau(jets, predictions.p4, predictions.decay_mode), find_pi0s(jets)
-    track = lookup(jets.tokens.track, parts.leading, -1)
-    pi0_edges = pi0s.tau.searchsorted(np.arange(len(rows) + 1))
-    event_start = pi0_edges[jets.event.searchsorted(jets.event)]
+    tokens, mode, primary = jets.tokens, predictions.decay_mode, primary.take(jets.event)
+    is_prong = jets.in_token_set(predictions.prongs)
+    tokens.role[jets.in_token_set(predictions.foreign)] = Role.NEARBY
+    parts, pi0s = split_tau(jets, predictions.p4, mode, is_prong), find_pi0s(jets)
+    track = lookup(tokens.track, parts.leading, -1)
+    fitted = parts.prongs[mode[jets.owner[parts.prongs]] >= DecayMode.THREE_H]
+    decays = fit_decay_vertices(tracks, jets.owner[fitted], tokens.track[fitted], primary.position)
     parameters = {
         **dict(zip(_MODE_NAMES, predictions.mode_probabilities.T)),
         "prob_positive": predictions.positive_probability,
@@ -61,32 +64,28 @@ def select_taus(
             f"passes_{name.replace('-', '_')}": predictions.score >= threshold
             for name, threshold in thresholds.items()
         },
-        **_momentum("jet", jets.p4),
-        **_momentum("charged", parts.charged),
-        **_momentum("neutral", parts.neutral),
-        **_momentum("leading", lookup(jets.tokens.p4, parts.leading, 0)),
-        **_vector("impact", impact_vectors(events.tracks, track, vertices)),
-        **_vector("vertex", vertices),
-        "pi0s_begin": pi0_edges[:-1] - event_start,
-        "pi0s_end": pi0_edges[1:] - event_start,
+        **momentum("jet", jets.p4),
+        **momentum("charged", parts.charged),
+        **momentum("neutral", parts.neutral),
+        **momentum("leading", lookup(tokens.p4, parts.leading, 0)),
+        **impact_and_vertex(tracks, track, primary),
+        **_flight(decays, primary, predictions.p4),
+        **span("pi0s", pi0s.tau, jets.event),
+        **span("prongs", jets.owner[parts.prongs], jets.event),
     }
-    true_tau = None
-    if events.generated is not None:
-        truth = true_taus(events.generated)
-        hardest, nearest = match(truth.event, truth.p4, jets.event, predictions.p4)
-        nearest[lookup(hardest, nearest, -1) != np.arange(len(rows))] = -1
-        true_tau = lookup(events.generated.object_id[truth.row], nearest, -1)
-        parameters |= {
-            "true_decay_mode": lookup(truth.decay_mode, nearest, NO_MODE),
-            "true_charge": lookup(truth.charge, nearest, 0),
-            **_momentum("true", lookup(truth.p4, nearest, 0)),
-        }
-    return Taus(jets, predictions, parameters, track, pi0s, true_tau)
+    return Taus(jets, predictions, parameters, track, parts.prongs, pi0s, decays)
 
 
-def _momentum(prefix: str, p4: Array) -> dict[str, Array]:
-    return {f"{prefix}_{n}": column for n, column in zip(P4_FIELDS, (*p4.T, geometry.mass(p4)))}
-
-
-def _vector(prefix: str, vectors: Array) -> dict[str, Array]:
-    return {f"{prefix}_{axis}": column for axis, column in zip("xyz", vectors.T)}
+def _flight(decays: DecayVertices, primary: Vertices, p4: Array) -> Columns:
+    """The flight length is measured along the visible momentum, so it may be negative."""
+    unit, origin = geometry.direction(p4[decays.tau]), primary.take(decays.tau)
+    columns = {
+        **vector("decay_vertex", decays.position),
+        "decay_vertex_chi2": decays.chi2,
+        "decay_vertex_ndf": decays.ndf,
+        "flight_length": geometry.dot(decays.position - origin.position, unit),
+        "flight_length_error": np.sqrt(variance_along(decays.covariance + origin.covariance, unit)),
+    }
+    table = np.zeros((len(columns), len(p4)))
+    table[:, decays.tau] = list(columns.values())
+    return dict(zip(columns, table))

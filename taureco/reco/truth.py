@@ -11,6 +11,7 @@ from taureco.core.ragged import (
     Array,
     Table,
     best_by,
+    first_by,
     mask_of,
     members,
     offsets_from_owners,
@@ -87,12 +88,13 @@ def decays(generated: Generated) -> Decays:
     return _unpack(np.setdiff1d(pairs, _pack(tau[place], daughter)))
 
 
-class _Products:
+class Products:
     """Sums over each tau's decay products."""
 
     def __init__(self, generated: Generated, decays: Decays) -> None:
         self.taus, self._owner = np.unique(decays.tau, return_inverse=True)
         self._generated, self._p4 = generated, generated.p4[decays.product]
+        self.rows = decays.product
         self.code = np.abs(generated.pdg[decays.product])
         self.is_charged = generated.charge[decays.product] != 0
         self.is_visible = ~np.isin(self.code, NEUTRINOS)
@@ -113,6 +115,20 @@ class _Products:
         tau = self._generated.p4[self.taus[self._owner]]
         return (self._p4[:, ENERGY] * tau[:, ENERGY] - geometry.dot(self._p4, tau)) / TAU_MASS
 
+    def first(self, chosen: Array) -> Array:
+        """The generator row of each tau's first such product, or -1."""
+        return first_by(self._owner[chosen], self.rows[chosen], len(self.taus))
+
+    def is_hard_photon(self) -> Array:
+        return (self.code == PHOTON) & (self.rest_energy() > _SOFT_PHOTON)
+
+    def modes(self) -> Array:
+        """Neutral kaons count as pi0s, and a hard photon makes a decay rare."""
+        pi0s = self.count(self.is_visible & ~self.is_charged & (self.code != PHOTON))
+        mode = decay_mode(self.count(self.is_charged), pi0s)
+        mode[self.has(self.is_hard_photon())] = DecayMode.RARE
+        return np.where(self.is_leptonic, NO_MODE, mode)
+
     def as_taus(self, mode: Array) -> TrueTaus:
         return TrueTaus(
             event=self._generated.event[self.taus],
@@ -125,13 +141,9 @@ class _Products:
 
 
 def true_taus(generated: Generated) -> TrueTaus:
-    """Hadronically decaying taus. Neutral kaons count as pi0s, and a hard photon makes it rare."""
-    made = _Products(generated, decays(generated))
-    is_photon = made.code == PHOTON
-    pi0s = made.count(made.is_visible & ~made.is_charged & ~is_photon)
-    mode = decay_mode(made.count(made.is_charged), pi0s)
-    mode[made.has(is_photon & (made.rest_energy() > _SOFT_PHOTON))] = DecayMode.RARE
-    return made.as_taus(mode).take(made.has_decayed & ~made.is_leptonic)
+    """The hadronically decaying ones."""
+    made = Products(generated, decays(generated))
+    return made.as_taus(made.modes()).take(made.has_decayed & ~made.is_leptonic)
 
 
 def authors_true_taus(generated: Generated) -> TrueTaus:
@@ -143,7 +155,7 @@ def authors_true_taus(generated: Generated) -> TrueTaus:
     is_generated = generated.status != 0
     is_tau = (np.abs(generated.pdg) == TAU) & is_generated
     direct = is_tau[generated.parent] & is_generated[generated.daughter]
-    made = _Products(generated, Decays(generated.parent[direct], generated.daughter[direct]))
+    made = Products(generated, Decays(generated.parent[direct], generated.daughter[direct]))
     mode = decay_mode(made.count(made.is_charged), made.count(made.is_visible & ~made.is_charged))
     is_hadron = made.code >= 100
     mode[made.has(made.is_visible & ~is_hadron)] = DecayMode.RARE

@@ -69,13 +69,18 @@ def _priors(beam_spots: tuple[BeamSpot, ...]) -> tuple[Array, Array]:
 
 
 def fit_vertices(
-    tracks: Tracks, planes: Array, chosen: Array, events: int, beam_spots: Sequence[BeamSpot]
+    tracks: Tracks,
+    planes: Array,
+    chosen: Array,
+    events: int,
+    beam_spots: Sequence[BeamSpot],
+    are_prompt: bool = False,
 ) -> Vertices:
     """Fit the `chosen` tracks under each beam spot at once, and keep the likeliest result."""
     prior, log_volume = _priors(tuple(beam_spots))
     good = np.flatnonzero(chosen & tracks.has_errors)
     event = tracks.event[good]
-    miss = _TAU_MISS / (1 + (np.bincount(event)[event] / _FEW_TRACKS) ** 4)
+    miss = (not are_prompt) * _TAU_MISS / (1 + (np.bincount(event)[event] / _FEW_TRACKS) ** 4)
     d0_variance = tracks.d0_error[good] ** 2 + miss**2
     z0_variance = tracks.z0_error[good] ** 2 + miss**2 + (miss * tracks.tan_lambda[good]) ** 2
     # Tracks or events come last in every array, which is the order in which numpy is fast.

@@ -7,14 +7,21 @@ from taureco.core.advice import advising, keyword_spellings
 from taureco.core.vectors import behavior, joined
 from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.taus.arrays import tau_array
-from taureco.edm4hep.taus.collections import OutputNames
+from taureco.edm4hep.taus.arrays import collection_array
+from taureco.edm4hep.taus.names import OutputNames
 from taureco.errors import InputError
 from taureco.paths.entries import EntriesLike, EntryCounter
 from taureco.paths.expansion import Paths
 from taureco.provenance.facts import Facts, is_parquet, open_parquet, parquet_facts, tau_names
 from taureco.provenance.repeats import distinct_inputs
-from taureco.running.related_arrays import id_array, link_array, pi0_array, rest_array
+from taureco.running.related_arrays import (
+    id_array,
+    link_array,
+    pi0_array,
+    prong_array,
+    rest_array,
+    vertex_array,
+)
 
 _KEYWORDS = keyword_spellings(["name", "entries"])
 
@@ -24,8 +31,10 @@ def read(path: Paths, name: str = "Taus", *, entries: EntriesLike = None) -> ak.
 
     | Collection | Fields of each object |
     |---|---|
-    | `Taus` | as [`reconstruct`][taureco.Reconstructor.reconstruct] gives them |
-    | `TauID` | `type`, `PDG`, `algorithmType`, `likelihood`, `particle` and the parameters |
+    | `Taus`, `TauLeptons`, `TauTruth` | [as `reconstruct_all` has](output.md#arrays-and-parquet) |
+    | `TauProngs` | a momentum, `charge`, and the indices `track` and `particle` |
+    | `TauDecayVertices`, `TauPrimaryVertex` | a point, with `covariance`, `chi2` and `ndf` |
+    | `TauID`, and so on | `type`, `PDG`, `algorithmType`, `likelihood`, `particle`, parameters |
     | `TauPi0s` | a momentum, with `particles`: the indices of its photons |
     | `TauRest` | the input particle's momentum and energy, `charge`, `pdg` and `index` |
     | `TauMCLink` | `tau` and `true`: indices of a tau and of a generator particle; `weight` |
@@ -33,7 +42,7 @@ def read(path: Paths, name: str = "Taus", *, entries: EntriesLike = None) -> ak.
     Args:
         path: A `.root` or `.parquet` output, a glob or a file list, or several of those.
         name: The collection. With `name="HpsTaus"` in `run`, they are `HpsTaus`, `HpsTauID`
-            and so on. A Parquet output holds the taus alone.
+            and so on. A Parquet output holds the first three alone.
         entries: Only these events, counted across all files: `"100:200"` or `(100, 200)`.
 
     Returns:
@@ -80,14 +89,22 @@ def _read_root(path: str, name: str, counter: EntryCounter) -> ak.Array:
 
 
 def _as_array(chunk: Chunk, name: str, names: OutputNames, facts: Facts) -> ak.Array:
-    plain = {names.pi0s: pi0_array, names.rest: rest_array, names.links: link_array}
+    plain = {
+        names.prongs: prong_array,
+        names.pi0s: pi0_array,
+        names.decay_vertices: vertex_array,
+        names.primary_vertex: vertex_array,
+        names.rest: rest_array,
+        names.links: link_array,
+    }
     if name in plain:
         return plain[name](chunk, name)
-    if (parameter_names := facts.get(key := f"{names.ids}__ParameterNames")) is None:
+    ids = names.ids_of.get(name, name)
+    if (parameter_names := facts.get(key := f"{ids}__ParameterNames")) is None:
         raise InputError(f"its metadata lack {key}; produce it again")
-    if name == names.ids:
+    if name == ids:
         return id_array(chunk, name, parameter_names)
-    return tau_array(chunk, names, parameter_names)
+    return collection_array(chunk, name, names, {ids: parameter_names})
 
 
 def read_parquet(path: str, name: str, counter: EntryCounter) -> ak.Array:
@@ -95,15 +112,20 @@ def read_parquet(path: str, name: str, counter: EntryCounter) -> ak.Array:
     with open_parquet(path) as file:
         from taureco.core.arrow import from_arrow  # pyarrow is optional
 
-        if name not in (present := tau_names(parquet_facts(file))):
-            raise InputError(f"{path}: {_lacks(name, present)}")
+        columns = {
+            collection: column
+            for taus in tau_names(parquet_facts(file))
+            for collection, column in OutputNames(taus, with_truth=True).fields.items()
+            if column in file.schema_arrow.names
+        }
+        if name not in columns:
+            raise InputError(f"{path}: {_lacks(name, list(columns))}")
         sizes = [file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)]
         edges, (start, stop) = np.cumsum([0, *sizes]), counter.next_file(sum(sizes))
         first = edges.searchsorted(start, "right") - 1
-        table = file.read_row_groups(range(first, edges.searchsorted(stop)), use_threads=False)
-        if table.column_names != ["taus"]:
-            raise InputError(f"{path}: does not hold the one column 'taus'; produce it again")
-        taus = from_arrow(table)["taus"][start - edges[first] : stop - edges[first]]
+        groups, column = range(first, edges.searchsorted(stop)), columns[name]
+        table = file.read_row_groups(groups, [column], use_threads=False)
+        taus = from_arrow(table)[column][start - edges[first] : stop - edges[first]]
     return ak.Array(_as_vectors(taus.layout), behavior=behavior)
 
 

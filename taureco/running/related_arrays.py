@@ -10,15 +10,18 @@ from taureco.core.vectors import behavior
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk
 from taureco.edm4hep.relations import Pool, parents_of, read_links, read_members
+from taureco.edm4hep.taus.arrays import first_index
 
 # By field, the stored member.
 _MOMENTUM = dict(zip(("px", "py", "pz"), schema.xyz("momentum")))
 _PI0 = _MOMENTUM | {"mass": "mass"}
 _PARTICLE = _MOMENTUM | {"energy": "energy", "charge": "charge", "pdg": "PDG"}
+_VERTEX = dict(zip("xyz", schema.xyz("position"))) | {"chi2": "chi2", "ndf": "ndf"}
+_SYMMETRIC = np.array([[0, 1, 3], [1, 2, 4], [3, 4, 5]])  # from the packed lower triangle
 
 
 def _by_event(offsets: Array, fields: Mapping[str, Array | ak.Array]) -> ak.Array:
-    name = "Momentum4D" if "px" in fields else None
+    name = "Momentum4D" if "px" in fields else "Vector3D" if "x" in fields else None
     objects = ak.zip(fields, depth_limit=1, with_name=name, behavior=behavior)
     return ak.unflatten(objects, counts_of(offsets))
 
@@ -45,6 +48,20 @@ def pi0_array(chunk: Chunk, name: str) -> ak.Array:
     photons = read_links(chunk, name, objects, event, "particles")
     indices = ak.unflatten(photons.index, np.bincount(photons.owner, minlength=len(event)))
     return _by_event(objects.offsets, _renamed(objects, _PI0) | {"particles": indices})
+
+
+def prong_array(chunk: Chunk, name: str) -> ak.Array:
+    members, relations = _PI0 | {"charge": "charge"}, {"track": "tracks", "particle": "particles"}
+    spans = [edge for relation in relations.values() for edge in schema.span(relation)]
+    objects = chunk.read(name, "", (*members.values(), *spans))
+    indices = {field: first_index(chunk, name, objects, part) for field, part in relations.items()}
+    return _by_event(objects.offsets, _renamed(objects, members) | indices)
+
+
+def vertex_array(chunk: Chunk, name: str) -> ak.Array:
+    objects = chunk.read(name, "", (*_VERTEX.values(), "covMatrix.values"))
+    covariance = objects["covMatrix.values"][:, _SYMMETRIC]
+    return _by_event(objects.offsets, _renamed(objects, _VERTEX) | {"covariance": covariance})
 
 
 def rest_array(chunk: Chunk, name: str) -> ak.Array:

@@ -102,7 +102,7 @@ class PodioSink:
 
 
 class ParquetSink:
-    """One row an event, with the column `taus`."""
+    """One row an event, with the columns `taus`, `leptons` and, with truth, `true_taus`."""
 
     def __init__(self, path: Path, pipeline: Pipeline) -> None:
         self._path, self._pipeline = path, pipeline
@@ -119,8 +119,8 @@ class ParquetSink:
         from pyarrow.parquet import ParquetWriter
 
         start, stop = entries
-        taus = self._pipeline.as_array(stop - start, contents)
-        table = ak.to_arrow_table(ak.zip({"taus": taus}, depth_limit=1), extensionarray=False)
+        events = self._pipeline.as_events(stop - start, contents)
+        table = ak.to_arrow_table(events, extensionarray=False)
         if self._writer is None:
             self._writer = ParquetWriter(
                 self._path,

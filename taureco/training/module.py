@@ -82,7 +82,9 @@ class TauModule(lightning.LightningModule):
     def training_step(self, batch: Batch, _: int) -> Tensor:
         losses = self._losses(batch, "train")
         if self.config.pcgrad and len(losses) > 1:
-            losses = losses * pcgrad_weights(losses, list(self.parameters()))
+            losses = losses * pcgrad_weights(
+                losses, [p for p in self.parameters() if p.requires_grad]
+            )
         return losses.sum()
 
     def validation_step(self, batch: Batch, _: int) -> None:

@@ -54,7 +54,7 @@ def test_a_state_at_the_first_hit_gives_the_same_impact_parameters():
     with EventFile(EXAMPLE) as file:
         members = ("location", *HELIX, *schema.xyz("referencePoint"), "covMatrix.values")
         states = file.chunk(0, file.size).read("SiTracks_Refitted", "trackStates", members)
-    helix, _ = normalise.helices(
+    helix, *_ = normalise.helices(
         Helix(*states.stack(*HELIX).T),
         states.stack(*schema.xyz("referencePoint")),
         states["covMatrix.values"],

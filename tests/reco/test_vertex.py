@@ -19,11 +19,15 @@ def tracks_from(vertex, count):
     d0 = vertex[1] * np.cos(phi) - vertex[0] * np.sin(phi)
     z0 = vertex[2] - slope * (vertex[0] * np.cos(phi) + vertex[1] * np.sin(phi))
     helix, errors = (d0, phi, np.full(count, 1e-4), z0, slope), np.full((5, count), 0.005)
-    return Tracks(np.zeros(count, int), *helix, *errors, np.ones(count, bool), np.zeros((count, 2)))
+    return Tracks(np.zeros(count, int), *helix, *errors, *unused_columns(count))
+
+
+def unused_columns(count):
+    return np.zeros((count, 21)), np.zeros(count), np.ones(count, bool), np.zeros((count, 2))
 
 
 def one_track(helix, errors=(0.005,) * 5):
-    return Tracks(np.zeros(1, int), *np.c_[[*helix, *errors]], np.ones(1, bool), np.zeros((1, 2)))
+    return Tracks(np.zeros(1, int), *np.c_[[*helix, *errors]], *unused_columns(1))
 
 
 def fit(tracks, events=1, priors=PRIORS):

@@ -29,7 +29,8 @@ class Clusters(Table):
 def no_tracks() -> Tracks:
     nothing = np.empty(0, np.int64)
     helix = error = Helix(*np.empty((len(HELIX), 0)))
-    return Tracks(nothing, *helix, *error, used=nothing > 0, object_id=nothing.reshape(0, 2))
+    covariance, path = np.empty((0, 21), np.float32), np.empty(0)
+    return Tracks(nothing, *helix, *error, covariance, path, nothing > 0, nothing.reshape(0, 2))
 
 
 def load_tracks(chunk: Chunk, collection: Collection) -> tuple[Tracks, Array]:
@@ -47,9 +48,11 @@ def load_tracks(chunk: Chunk, collection: Collection) -> tuple[Tracks, Array]:
         return np.array([lookup(states[name], state, np.nan) for name in names], float)
 
     covariance = lookup(states["covMatrix.values"], state, np.nan)
-    helix, error = normalise.helices(Helix(*columns(HELIX)), columns(_REFERENCE).T, covariance)
+    helix, error, path = normalise.helices(
+        Helix(*columns(HELIX)), columns(_REFERENCE).T, covariance
+    )
     used, ids = np.zeros(len(event), bool), object_ids(collection, objects.offsets)
-    return Tracks(event, *helix, *error, used, ids), objects.offsets
+    return Tracks(event, *helix, *error, covariance, path, used, ids), objects.offsets
 
 
 def load_clusters(chunk: Chunk, collection: Collection) -> tuple[Clusters, Array]:

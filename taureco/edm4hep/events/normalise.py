@@ -5,7 +5,7 @@ import numpy as np
 from taureco.core.events import ENERGY, GEV_PER_TESLA_MM, USUAL_FIELD, XYZ, Helix, Kind, Tracks
 from taureco.core.ragged import Array, best_by
 from taureco.reco import geometry
-from taureco.reco.helices import refer_to_origin, tangent
+from taureco.reco.helices import covariance_index, refer_to_origin, tangent
 
 _ELECTRON_MASS, _MUON_MASS = 0.000511, 0.105658
 _HIGHEST_MOMENTUM = 1e8  # beyond this, squares overflow single precision
@@ -13,12 +13,6 @@ _LOWEST_MOMENTUM = 1e-9
 _LARGEST_IMPACT = 1e6
 _PLAUSIBLE_VARIANCE = (1e-8, 1e12)  # mm^2; some converters wrote covariances in other units
 _MISMATCH_PER_RADIAN = 20  # 0.05 rad off counts as much as a factor e in momentum
-
-
-def covariance_index(one: str, other: str) -> int:
-    """Where EDM4hep's packed lower triangle holds the covariance of two track parameters."""
-    column, row = sorted(map(Helix._fields.index, (one, other)))
-    return row * (row + 1) // 2 + column
 
 
 VARIANCES = {name: covariance_index(name, name) for name in Helix._fields}
@@ -68,9 +62,10 @@ def best_tracks(p4: Array, tracks: Tracks, particle: Array, track: Array) -> Arr
     return best_by(particle, track, -np.nan_to_num(mismatch, nan=np.inf), len(p4))
 
 
-def helices(helix: Helix, reference: Array, covariance: Array) -> tuple[Helix, Helix]:
-    """Track parameters and their errors, referred to the origin."""
+def helices(helix: Helix, reference: Array, covariance: Array) -> tuple[Helix, Helix, Array]:
+    """Track parameters and their errors referred to the origin, and the path to there."""
     variance = Helix(*covariance[:, list(VARIANCES.values())].T.astype(np.float64))
+    path = np.zeros(len(reference))
     if reference.any():
         is_moved = reference.any(axis=1)
         moved, path = refer_to_origin(helix, reference)
@@ -87,7 +82,7 @@ def helices(helix: Helix, reference: Array, covariance: Array) -> tuple[Helix, H
         & (np.maximum(np.abs(helix.d0), np.abs(helix.z0)) < _LARGEST_IMPACT)
         & np.isfinite(helix.phi + helix.omega + helix.tan_lambda)
     )
-    return helix, Helix(*np.sqrt(np.where(usable, np.abs(variance), np.nan)))
+    return helix, Helix(*np.sqrt(np.where(usable, np.abs(variance), np.nan))), path
 
 
 def _grown(path: Array, covariance: Array, slope_variance: Array) -> Array:

@@ -1,134 +1,202 @@
-"""Taus as EDM4hep collections. Files, podio frames and arrays are all filled from these."""
+"""Findings as EDM4hep collections. Files, podio frames and arrays are all filled from these."""
 
-from dataclasses import dataclass
-
-import mmh3
 import numpy as np
 
-from taureco.core.events import ENERGY, INDEX, PI0_MASS, Events
-from taureco.core.ragged import mask_of
+from taureco.core.events import ENERGY, PI0_MASS, PION_MASS, Events, Vertices
+from taureco.core.ragged import Array, lookup, mask_of, renumber
 from taureco.edm4hep import schema
-from taureco.edm4hep.catalog import Catalog, Collection
+from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.content import Content, link_columns, vector_columns
-from taureco.edm4hep.metadata import Parameters, no_parameters
 from taureco.edm4hep.relations import object_ids
-from taureco.errors import InputError
+from taureco.edm4hep.source.generations import PRIMARY_VERTEX_BIT
+from taureco.edm4hep.taus.names import OutputNames, ParameterNames
 from taureco.reco import geometry
+from taureco.reco.findings import Findings
+from taureco.reco.leptons import Leptons
+from taureco.reco.lifetime import DecayVertices
+from taureco.reco.parameters import Columns
 from taureco.reco.taus import Taus
+from taureco.reco.truth import TAU
+from taureco.reco.truth_record import TruthRecord
+
+_PION, _PI0 = 211, 111
+_SECONDARY_VERTEX_BIT = 1 << 2
+_LOWER_TRIANGLE = np.tril_indices(3)
+_NULL_LINK = (0, schema.NULL_INDEX)
 
 
-@dataclass(frozen=True)
-class OutputNames:
-    """Taus gives TauID, TauPi0s, TauRest and TauMCLink; HpsTaus gives HpsTauID and so on."""
-
-    taus: str = "Taus"
-    with_truth: bool = False
-
-    def _related(self, suffix: str) -> str:
-        return (self.taus[:-1] if self.taus.endswith("Taus") else self.taus) + suffix
-
-    ids = property(lambda self: self._related("ID"))
-    pi0s = property(lambda self: self._related("Pi0s"))
-    rest = property(lambda self: self._related("Rest"))
-    links = property(lambda self: self._related("MCLink"))
-
-    @property
-    def all(self) -> list[str]:
-        return [self.taus, self.ids, self.pi0s, self.rest, *[self.links] * self.with_truth]
-
-    @property
-    def algorithm(self) -> str:
-        """Each output has its own, since PIDHandler refuses two of one name."""
-        return "taureco" if self.taus == "Taus" else f"taureco_{self.taus}"
-
-    @property
-    def algorithm_type(self) -> int:
-        return mmh3.hash(self.algorithm)
-
-    def check_free(self, catalog: Catalog) -> None:
-        for name in self.all:
-            if taken := catalog.get(name) or catalog.by_id.get(Collection.new(name, "").id):
-                raise InputError(f"already has a collection {taken.name}; choose another --name")
-
-    def particle_id_meta(self, parameter_names: list[str]) -> Parameters:
-        parameters = no_parameters()
-        parameters["Int"][f"{self.ids}__AlgoType"] = [self.algorithm_type]
-        parameters["String"][f"{self.ids}__AlgoName"] = [self.algorithm]
-        parameters["String"][f"{self.ids}__ParameterNames"] = parameter_names
-        return parameters
+def parameter_names(found: Findings, names: OutputNames) -> ParameterNames:
+    true = {names.truth_ids: found.truth} if found.truth else {}
+    owners = {names.ids: found.taus, names.lepton_ids: found.leptons, **true}
+    return {ids: list(owner.parameters) for ids, owner in owners.items()}
 
 
-def tau_collections(events: Events, taus: Taus, names: OutputNames, stamp: int) -> list[Content]:
-    """`stamp` is the schema version of the input's particles."""
-
-    def new(name: str, type_name: str, is_subset: bool = False) -> Collection:
-        return Collection.new(name, type_name, is_subset, stamp)
-
-    jets, found, particle_ids = taus.jets, taus.predictions, events.particles.object_id
-    charge, count = found.charge, len(jets)
-    constituents = jets.tokens.particle[jets.is_constituent]
-    tracked = np.flatnonzero(taus.leading_track >= 0)
-    particles = Content.of(
-        new(names.taus, schema.PARTICLE),
-        events.size,
-        jets.event,
-        PDG=-15 * charge,
-        energy=found.p4[:, ENERGY],
-        charge=charge,
-        mass=geometry.mass(found.p4),
-        goodnessOfPID=found.score,
-        **vector_columns("momentum", found.p4),
-    )
-    particles.add_many(
-        "particles", jets.owner[jets.is_constituent], link_columns(particle_ids[constituents])
-    )
-    particles.add_many(
-        "tracks", tracked, link_columns(events.tracks.object_id[taus.leading_track[tracked]])
-    )
-    tau_ids = object_ids(particles.collection, particles.parts[""].offsets)
-
-    identified = Content.of(
-        new(names.ids, schema.PARTICLE_ID),
-        events.size,
-        jets.event,
-        type=found.decay_mode,
-        PDG=-15 * charge,
-        algorithmType=names.algorithm_type,
-        likelihood=found.score,
-    )
-    identified.add_one("particle", tau_ids)
-    owner = np.arange(count).repeat(len(taus.parameters))
-    identified.add_many(
-        "parameters", owner, {"": np.array([*taus.parameters.values()], np.float32).T.ravel()}
-    )
-
-    pi0s = Content.of(
-        new(names.pi0s, schema.PARTICLE),
-        events.size,
-        jets.event[taus.pi0s.tau],
-        PDG=111,
-        energy=taus.pi0s.p4[:, ENERGY],
-        mass=PI0_MASS,
-        **vector_columns("momentum", taus.pi0s.p4),
-    )
-    pi0, slot = np.nonzero(taus.pi0s.photons >= 0)
-    photons = jets.tokens.particle[taus.pi0s.photons[pi0, slot]]
-    pi0s.add_many("particles", pi0, link_columns(particle_ids[photons]))
-
-    free = ~mask_of(constituents, len(particle_ids))
-    rest = Content.of(
-        new(names.rest, schema.PARTICLE, is_subset=True),
-        events.size,
-        events.particles.event[free],
-        **link_columns(particle_ids[free]),
-    )
-    contents = [particles, identified, pi0s, rest]
-    if taus.true_tau is not None:
-        matched = taus.true_tau[:, INDEX] >= 0
-        links = Content.of(
-            new(names.links, schema.TRUTH_LINK), events.size, jets.event[matched], weight=1
-        )
-        contents.append(
-            links.add_one("from", tau_ids[matched]).add_one("to", taus.true_tau[matched])
-        )
+def tau_collections(
+    events: Events, found: Findings, names: OutputNames, stamp: int
+) -> list[Content]:
+    """Each comes after those that it points to. `stamp` is the schema version of the input."""
+    writer = _Writer(events, names, stamp)
+    prongs = writer.prongs(found.taus)
+    decays = writer.decay_vertices(found.taus, prongs)
+    taus, ids = writer.taus(found.taus, decays)
+    leptons, lepton_ids = writer.leptons(found.leptons)
+    contents = [prongs, decays, taus, ids, writer.pi0s(found.taus), writer.rest(found.taus)]
+    contents += [writer.primary_vertex(found.primary_vertices), leptons, lepton_ids]
+    if found.truth:
+        contents += writer.truth(found.truth, taus, leptons)
     return contents
+
+
+def _ids(content: Content) -> Array:
+    return object_ids(content.collection, content.parts[""].offsets)
+
+
+def _relate(content: Content, part: str, owner: Array, targets: Array, rows: Array) -> None:
+    """Give each `owner` the object `targets[rows]`, unless that row is -1."""
+    exists = rows >= 0
+    content.add_many(part, owner[exists], link_columns(targets[rows[exists]]))
+
+
+class _Writer:
+    def __init__(self, events: Events, names: OutputNames, stamp: int) -> None:
+        self._events, self._names, self._stamp = events, names, stamp
+        self._particle_ids, self._track_ids = events.particles.object_id, events.tracks.object_id
+
+    def _new(self, name: str, type_name: str, event: Array, **columns: Array | float) -> Content:
+        collection = Collection.new(name, type_name, name == self._names.rest, self._stamp)
+        return Content.of(collection, self._events.size, event, **columns)
+
+    def _particles(self, name: str, event: Array, p4: Array, **more: Array | float) -> Content:
+        columns = {"energy": p4[:, ENERGY], **vector_columns("momentum", p4), **more}
+        columns.setdefault("mass", geometry.mass(p4))
+        return self._new(name, schema.PARTICLE, event, **columns)
+
+    def _identified(
+        self, name: str, particles: Content, event: Array, values: Columns, **more: Array | float
+    ) -> Content:
+        more |= {
+            "PDG": particles.parts[""]["PDG"],
+            "algorithmType": self._names.algorithm_type(name),
+        }
+        content = self._new(name, schema.PARTICLE_ID, event, **more)
+        table = np.array([*values.values()], np.float32).T
+        owner = np.arange(len(event)).repeat(len(values))
+        return content.add_one("particle", _ids(particles)).add_many(
+            "parameters", owner, {"": table.ravel()}
+        )
+
+    def _vertices(
+        self, name: str, event: Array, vertices: Vertices | DecayVertices, **more: Array | float
+    ) -> Content:
+        more |= vector_columns("position", vertices.position)
+        more["covMatrix.values"] = vertices.covariance[(slice(None), *_LOWER_TRIANGLE)]
+        return self._new(name, schema.VERTEX, event, **more)
+
+    def prongs(self, taus: Taus) -> Content:
+        jets, rows, each = taus.jets, taus.prongs, np.arange(len(taus.prongs))
+        p4, charge = geometry.with_mass(jets.tokens.p4[rows], PION_MASS), jets.tokens.charge[rows]
+        event = jets.event[jets.owner[rows]]
+        content = self._particles(
+            self._names.prongs, event, p4, PDG=_PION * charge, charge=charge, mass=PION_MASS
+        )
+        _relate(content, "particles", each, self._particle_ids, jets.tokens.particle[rows])
+        _relate(content, "tracks", each, self._track_ids, jets.tokens.track[rows])
+        return content
+
+    def decay_vertices(self, taus: Taus, prongs: Content) -> Content:
+        fits = taus.decay_vertices
+        content = self._vertices(
+            self._names.decay_vertices,
+            taus.jets.event[fits.tau],
+            fits,
+            type=_SECONDARY_VERTEX_BIT,
+            chi2=fits.chi2,
+            ndf=fits.ndf,
+        )
+        vertex = renumber(taus.jets.owner[taus.prongs], fits.tau, len(taus.jets))
+        rows = np.flatnonzero(vertex >= 0)
+        _relate(content, "particles", vertex[rows], _ids(prongs), rows)
+        return content
+
+    def primary_vertex(self, vertices: Vertices) -> Content:
+        each = np.arange(len(vertices))
+        return self._vertices(self._names.primary_vertex, each, vertices, type=PRIMARY_VERTEX_BIT)
+
+    def taus(self, taus: Taus, decays: Content) -> tuple[Content, Content]:
+        jets, found, names = taus.jets, taus.predictions, self._names
+        charge, own = found.charge, jets.is_constituent
+        content = self._particles(
+            names.taus,
+            jets.event,
+            found.p4,
+            PDG=-TAU * charge,
+            charge=charge,
+            goodnessOfPID=found.score,
+        )
+        _relate(
+            content, "particles", jets.owner[own], self._particle_ids, jets.tokens.particle[own]
+        )
+        _relate(content, "tracks", np.arange(len(jets)), self._track_ids, taus.leading_track)
+        vertex = np.tile(_NULL_LINK, (len(jets), 1))
+        vertex[taus.decay_vertices.tau] = _ids(decays)
+        content.add_one("decayVertex", vertex)
+        more = {"type": found.decay_mode, "likelihood": found.score}
+        return content, self._identified(names.ids, content, jets.event, taus.parameters, **more)
+
+    def pi0s(self, taus: Taus) -> Content:
+        pi0s, jets = taus.pi0s, taus.jets
+        event = jets.event[pi0s.tau]
+        content = self._particles(self._names.pi0s, event, pi0s.p4, PDG=_PI0, mass=PI0_MASS)
+        photons = lookup(jets.tokens.particle, pi0s.photons.ravel(), -1)
+        _relate(content, "particles", np.arange(len(event)).repeat(2), self._particle_ids, photons)
+        return content
+
+    def rest(self, taus: Taus) -> Content:
+        used = taus.jets.tokens.particle[taus.jets.is_constituent]
+        free = ~mask_of(used, len(self._particle_ids))
+        event, links = self._events.particles.event[free], link_columns(self._particle_ids[free])
+        return self._new(self._names.rest, schema.PARTICLE, event, **links)
+
+    def leptons(self, leptons: Leptons) -> tuple[Content, Content]:
+        names, event, probability = self._names, leptons.event, leptons.probability
+        content = self._particles(
+            names.leptons,
+            event,
+            leptons.p4,
+            PDG=leptons.pdg,
+            charge=leptons.charge,
+            goodnessOfPID=probability,
+        )
+        _relate(content, "particles", leptons.owner, self._particle_ids, leptons.particles)
+        _relate(content, "tracks", np.arange(len(event)), self._track_ids, leptons.track)
+        values = leptons.parameters
+        return content, self._identified(
+            names.lepton_ids, content, event, values, likelihood=probability
+        )
+
+    def truth(self, record: TruthRecord, taus: Content, leptons: Content) -> list[Content]:
+        assert self._events.generated is not None
+        true, names, tau_ids = record.taus, self._names, _ids(taus)
+        content = self._particles(
+            names.truth, true.event, true.p4, PDG=-TAU * true.charge, charge=true.charge
+        )
+        candidate = np.where(record.lepton >= 0, len(tau_ids) + record.lepton, record.tau)
+        candidates = np.concatenate([tau_ids, _ids(leptons)])
+        _relate(content, "particles", np.arange(len(true)), candidates, candidate)
+        ids = self._identified(
+            names.truth_ids,
+            content,
+            true.event,
+            record.parameters,
+            type=true.decay_mode,
+            likelihood=1,
+        )
+        linked = np.flatnonzero(record.tau >= 0)
+        linked = linked[record.tau[linked].argsort()]
+        links = self._new(names.links, schema.TRUTH_LINK, true.event[linked], weight=1)
+        links.add_one("from", tau_ids[record.tau[linked]])
+        return [
+            links.add_one("to", self._events.generated.object_id[true.row[linked]]),
+            content,
+            ids,
+        ]

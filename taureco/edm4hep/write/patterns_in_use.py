@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.taus.collections import OutputNames
+from taureco.edm4hep.taus.names import OutputNames
 from taureco.edm4hep.write.frames_copy import FramesCopy
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, unmatched
 from taureco.errors import InputError, SettingsError
