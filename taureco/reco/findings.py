@@ -44,7 +44,7 @@ class Selection:
         passes, fails = predictions.score >= threshold, predictions.score < threshold
         taus = make_taus(jets, predictions, flags, passes, self.thresholds, tracks, primary)
         leptons = make_leptons(jets, predictions, frame.leading, fails, tracks, primary)
-        truth = events.generated and record_truth(events.generated, taus, leptons)
+        truth = record_truth(events.generated, taus, leptons) if events.generated else None
         return Findings(taus, leptons, primary, truth)
 
     def _primary_vertices(self, events: Events, jets: Jets, predictions: Predictions) -> Vertices:

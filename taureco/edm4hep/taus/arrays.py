@@ -80,8 +80,8 @@ def _layout(
         fields["particles"] = _lists(offsets_from_owners(particles.owner, len(event)), indices)
         fields["track"] = first_index(chunk, name, objects, "tracks")
     for field, values in parameters.items():
-        kind = bool if field.startswith("passes_") else np.int32 if field in _INTEGERS else None
-        fields[field] = values.astype(kind) if kind else values
+        values = values.astype(np.int32) if field in _INTEGERS else values
+        fields[field] = values > 0 if field.startswith("passes_") else values
     return _lists(objects.offsets, _record(fields, "Momentum4D"))
 
 

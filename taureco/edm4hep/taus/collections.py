@@ -26,9 +26,9 @@ _NULL_LINK = (0, schema.NULL_INDEX)
 
 
 def parameter_names(found: Findings, names: OutputNames) -> ParameterNames:
-    true = {names.truth_ids: found.truth} if found.truth else {}
-    owners = {names.ids: found.taus, names.lepton_ids: found.leptons, **true}
-    return {ids: list(owner.parameters) for ids, owner in owners.items()}
+    true = {names.truth_ids: list(found.truth.parameters)} if found.truth else {}
+    taus, leptons = list(found.taus.parameters), list(found.leptons.parameters)
+    return {names.ids: taus, names.lepton_ids: leptons, **true}
 
 
 def tau_collections(
