@@ -8,7 +8,7 @@ from taureco.core.parallel import default_threads, ordered_map
 from taureco.core.working_points import DEFAULT_WORKING_POINT
 from taureco.errors import InputError, OutputError, SettingsError
 from taureco.evaluation.figures.canvas import Look, Series, as_text
-from taureco.evaluation.figures.gallery import drawings
+from taureco.evaluation.figures.gallery import OCCASIONAL, drawings
 from taureco.evaluation.metrics import metrics
 from taureco.evaluation.outcomes import Outcomes, Samples, compare
 from taureco.evaluation.report import Evaluation, html
@@ -130,3 +130,6 @@ def _write(
     for path, content in contents.items():
         with atomic_output(path, force) as partial:
             partial.write_bytes(content)
+    for name in OCCASIONAL if force else ():  # those of the replaced report would pass for ours
+        for path in set((folder / _FIGURES).glob(f"{name}.pdf")) - set(contents):
+            path.unlink()

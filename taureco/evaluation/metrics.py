@@ -29,7 +29,7 @@ Metrics = Mapping[str, object]  # as metrics.json nests them
 
 
 def threshold_for(scores: Array, efficiency: float) -> float:
-    """The highest cut that keeps at least that share, if there are candidates enough."""
+    """A cut that keeps at least that share, if enough taus have a jet: the lower quantile."""
     place = int(np.floor(round(1 - efficiency, 9) * (len(scores) - 1)))
     return float(max(np.partition(scores, place)[place], 0))
 

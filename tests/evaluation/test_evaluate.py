@@ -57,6 +57,15 @@ def test_the_report_has_every_figure_and_keeps_names_as_text(dataset, tmp_path):
     assert "already exists" in refuse("evaluate", dataset, "-o", tmp_path)
 
 
+def test_a_replaced_report_leaves_none_of_its_figures_behind(tmp_path, measure):
+    figures = tmp_path / "report/figures"
+    figures.mkdir(parents=True)
+    for name in ("four_momentum_2.pdf", "mine.pdf"):
+        (figures / name).touch()
+    measure(EXAMPLE, "-m", "baseline")
+    assert [path.name for path in figures.iterdir()] == ["mine.pdf"]
+
+
 def test_a_dataset_stands_for_its_test_split(dataset, measure):
     whole, split = (measure(path, "-m", "hps") for path in (dataset, dataset / "test.parquet"))
     assert whole == split

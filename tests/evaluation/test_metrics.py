@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("scipy", reason="the plot extra is not installed")
 
 from taureco.evaluation import intervals
-from taureco.evaluation.metrics import metrics, threshold_for
+from taureco.evaluation.metrics import kinematics, metrics, threshold_for
 from taureco.evaluation.outcomes import FakeOutcomes, Outcomes, Samples, TauOutcomes
 from taureco.model.spec import Spec, WorkingPoint
 from taureco.reco import geometry
@@ -105,12 +105,17 @@ def test_figures_of_merit(place, expected, measured):
     assert measured.low <= measured.value <= measured.high
 
 
+def test_the_tail_counts_both_sides():
+    found = kinematics(p4([1] * 5), p4([0.85, 0.95, 1, 1.05, 1.15]))
+    assert found["pt_off_by_10_percent"].value == 2 / 5
+
+
 def test_confusion_has_true_modes_in_rows_and_lost_taus_last(measured):
     assert measured["true_taus"] == 6
     assert measured["confusion"][:2] == [[2, 1, 0, 0, 0, 0, 0], [0, 1, 0, 0, 0, 0, 1]]
 
 
-@pytest.mark.parametrize(("efficiency", "cut"), [(0.1, 10), (0.55, 5), (0.8, 3), (1, 1)])
+@pytest.mark.parametrize(("efficiency", "cut"), [(0.1, 10), (0.55, 5), (0.8, 3), (0.81, 2), (1, 1)])
 def test_the_threshold_keeps_at_least_the_share_asked_for(efficiency, cut):
     scores = np.random.default_rng(0).permutation(np.arange(1.0, 12))
     found = threshold_for(scores, efficiency)
@@ -142,7 +147,7 @@ def test_the_intervals_of_a_median_and_a_mean():
     assert intervals.median(np.array([3.0, 1, 2])) == (2, 1, 3)
     # With one degree of freedom Student's law is Cauchy's.
     half = np.tan(0.475 * np.pi)
-    assert intervals.mean(np.array([1.0, 3])) == pytest.approx((2, 2 - half, 2 + half))
+    assert intervals.mean(np.array([0.0, 4])) == pytest.approx((2, 2 - 2 * half, 2 + 2 * half))
 
 
 @pytest.mark.parametrize("count", [400, 80_000])

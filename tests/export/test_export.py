@@ -1,12 +1,14 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from helpers import (
     DATA,
     EXAMPLE,
+    Editable,
     assert_same_taus,
     refuse,
 )
@@ -19,6 +21,8 @@ from taureco_export import export, exporting
 from taureco_export.probes import probe_batch
 
 import taureco
+from taureco.edm4hep.catalog import Collection
+from taureco.edm4hep.schema import PARTICLE
 from taureco.model.bundled import BUNDLED
 from taureco.model.loading import load_model
 from taureco.model.spec import Spec
@@ -134,6 +138,16 @@ def test_no_output_replaces_an_input_or_the_other_output(dataset, tmp_path):
     assert "also an input" in refuse(*command, "-o", jets / "validation.parquet")
     assert "also an input" in refuse(*command, "-o", same, "--checkpoint", jets / "train.parquet")
     assert not same.exists()
+
+
+def test_export_advises_no_option_that_it_lacks(tmp_path):
+    events = Editable(events=2)
+    for name in ("One", "Other"):
+        events[name] = replace(events["PandoraPFOs"], collection=Collection.new(name, PARTICLE))
+    del events["PandoraPFOs"]
+    path = events.write(tmp_path / "events.root")
+    line = refuse("export", "default", "-o", tmp_path / "model.onnx", "--calibrate-on", path)
+    assert "give taureco prepare --particles one of: One, Other" in line
 
 
 @pytest.mark.parametrize("option", ["--pair-metric=eta-phi", "--scaler=none", "--name="])

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from taureco.evaluation.figures import identification, properties
 from taureco.evaluation.figures.canvas import LINE_INCHES, STYLE, Series, as_text
 
+OCCASIONAL = "signal_against_signal", "four_momentum_[0-9]*"  # names that not every report has
 _DOTS_PER_INCH = 120
 
 
