@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Generates the default model's simulated training jets in FOLDER/simulated-cld and -idea.
+# Generates the default model's simulated jets, as the datasets FOLDER/simulated-*.
 set -euo pipefail
 folder=${1:?usage: simulate.sh FOLDER}
 mkdir -p "$folder/events"
 
 seed=0
+group=
 sample() { # detector, vertex spread, process, energy, events, reuse
     seed=$((seed + 1))
-    local file=$folder/events/$1_$3_$seed.root
+    local file=$folder/events/$group$1_$3_$seed.root
     [ -f "$file" ] || taureco simulate "$3" -o "$file" --detector "$1" --vertex "$2" \
         --energy "$4" --events "$5" --reuse "$6" --seed $seed --vary
 }
@@ -36,4 +37,17 @@ sample idea wide qq 91.2 4000 1
 for detector in cld idea; do
     taureco prepare "$folder/events/$detector"_*.root -o "$folder/simulated-$detector" \
         --validation 0.04 --test 0 --force
+done
+
+# Each set-up by itself, to even out the working points on.
+for setup in "cld narrow" "cld wide" "idea narrow"; do
+    name=${setup/ /-}
+    group=apart-$name-
+    sample $setup tautau 91.2 24000 4
+    sample $setup tautau 240:365 4000 4
+    sample $setup qq 91.2 30000 3
+    sample $setup ll 91.2 3000 3
+    sample $setup zh-tautau 240 4000 2
+    taureco prepare "$folder/events/$group"*.root -o "$folder/simulated-$name" \
+        --validation 0.8 --test 0 --force
 done

@@ -4,10 +4,11 @@ from enum import IntEnum
 
 import numpy as np
 
+from taureco.core.array_code import ArrayCode
 from taureco.core.ragged import Array
 
 
-class DecayMode(IntEnum):
+class DecayMode(ArrayCode, IntEnum):
     """CMS's numbering: 5 * (prongs - 1) + pi0s."""
 
     H = 0

@@ -2,8 +2,10 @@
 
 from enum import IntEnum
 
+from taureco.core.array_code import ArrayCode
 
-class Channel(IntEnum):
+
+class Channel(ArrayCode, IntEnum):
     """A generator tau's exclusive decay. PI and K are charged; soft photons do not count."""
 
     OTHER = 0
@@ -19,7 +21,7 @@ class Channel(IntEnum):
     THREE_PI_PI0 = 10
 
 
-class TrueKind(IntEnum):
+class TrueKind(ArrayCode, IntEnum):
     """What a reconstructed tau or lepton really was."""
 
     NOTHING = 0  # no generator particle is near: a shower's fragment, or background

@@ -4,6 +4,7 @@ from enum import IntFlag
 
 import numpy as np
 
+from taureco.core.array_code import ArrayCode
 from taureco.core.events import GEV_PER_TESLA_MM
 from taureco.core.ragged import Array, lookup
 from taureco.model.definitions import Domain
@@ -17,7 +18,7 @@ TELLING_ENERGY = 5.0
 _ENERGY_MARGIN = 1.2
 
 
-class Flag(IntFlag):
+class Flag(ArrayCode, IntFlag):
     NO_TRACK = 1
     HIGH_ENERGY = 2
     DISPLACED = 4

@@ -46,7 +46,7 @@ def find_tracks(flying: Flying, detector: Detector, rng: np.random.Generator) ->
 
     # The particle flow mostly drops a track because it was found in pieces: a stub in the
     # vertex detector, an outer part, or both.
-    dropped = np.where(flying.interacts, detector.unused_if_interacting, detector.unused)
+    dropped = np.where(flying.interacts, detector.unused_if_interacting, 1.0 * detector.unused)
     gap = _angle_to_nearest(flying, found[radius[found] < _PROMPT])
     dropped += detector.unused_in_crowd * (gap < _CROWDED_ANGLE)
     dropped += detector.unused_if_merged * np.exp(-gap / _MERGED_ANGLE) * np.minimum(size / 20, 1)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from taureco.core.frozen import Frozen, Positive
+from taureco.core.working_points import WORKING_POINTS
 from taureco.errors import SettingsError
 from taureco.model.definitions import (
     GridInput,
@@ -82,6 +83,15 @@ class Source(Frozen):
     repeat: Positive = 1  # passes over it in one epoch
     validate_on: bool = True
     calibrate_on: bool = True  # its validation jets set temperatures and working points
+    flatten_on: Literal["validation", "all", "none"] = "validation"  # jets that shape the score
+    efficiencies: dict[str, Fraction] = Field(default_factory=dict)  # to aim at, if not nominal
+
+    @field_validator("efficiencies")
+    @classmethod
+    def _are_working_points(cls, value: dict[str, float]) -> dict[str, float]:
+        if unknown := value.keys() - WORKING_POINTS:
+            raise ValueError(f"{min(unknown)} is none of {', '.join(WORKING_POINTS)}")
+        return value
 
 
 class Config(Frozen):

@@ -1,194 +1,184 @@
 """Fit the flattening, so that each working point means the same for every kind of tau.
 
-It minimises, over the working points w,
+It minimises the sum, over the working points and the datasets, of three terms:
 
-    sum over groups g of ((efficiency_gw - target_gw) / tolerance_g)^2
-    + sum over datasets and variations of a log(jet fakes_w) + b log(lepton fakes_w).
-
-A group is the taus of one dataset with one decay mode, in one energy bin, or under one variation.
+    ((efficiency - target) / tolerance)^2   for each decay mode, energy bin and variation;
+    a log(jet fakes) + b log(lepton fakes);
+    a penalty for each variation that makes the fakes grow by more than half.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from taureco.core.decay_modes import DecayMode
-from taureco.core.events import ENERGY
-from taureco.core.ragged import Array, Table, offsets_of, owners_of
+from taureco.core.ragged import Array, offsets_of, owners_of
 from taureco.core.working_points import NOMINAL_EFFICIENCIES
 from taureco.datasets.labelled import LabelledJets, accepted
 from taureco.reco.labels import Identity
 from taureco.training.batches import Batches
+from taureco.training.flattening_sample import Seen, kinds_of_tau
 from taureco.training.networks.calibrated import Network
-from taureco.training.networks.flattening import Flattening
 from taureco.training.variations import VARIATIONS
 
-_NOMINAL = torch.tensor(list(NOMINAL_EFFICIENCIES.values()))
-_ENERGY_EDGES = (5, 10, 15, 20, 30, 40, 60, np.inf)
-_BUSY = 3.0  # GeV of other jets' energy nearby
-# In efficiency. Where a group has few taus, its statistical error is added.
-_OVERALL, _BY_MODE, _BY_ENERGY, _BY_BOTH, _WHEN_BUSY, _VARIED = 0.01, 0.02, 0.02, 0.04, 0.02, 0.02
-_JET_WEIGHT, _LEPTON_WEIGHT = 6.0, 3.0
+_JET_WEIGHT, _LEPTON_WEIGHT, _GROWTH_WEIGHT, _ALLOWED_GROWTH = 14.0, 6.0, 8.0, 1.5
 _FEW_FAKES_PER_TAU, _FEW_FAKES = 1e-3, 5  # to go below these is worth little, or is noise
-_VARIED_JETS = 40_000  # of each dataset, for each variation
+_VARIED_JETS = 9000  # of each dataset
 _PLAIN_BACKGROUND, _PLAIN_SHARE = 1e-3, 0.1  # below this tau probability, only a share is kept
 _SMOOTHING = 0.15  # of a cut, in the logit of the score
-_RATE, _PRIOR_WEIGHT, _STEPS_PER_ROOT_TAU, _MOST_STEPS = 0.02, 0.02, 3, 500
+_RATE, _PRIOR_WEIGHT, _STEPS_PER_ROOT_TAU, _MOST_STEPS = 0.03, 0.1, 2, 350
 
 
-@dataclass
-class _Seen(Table):
-    """Jets as the flattening sees them, with their truth."""
-
-    logits: Array
-    circumstances: Array
-    is_shown: Array  # to the network; no other jet passes
-    identity: Array
-    decay_mode: Array
-    energy: Array  # the true tau's
-    is_busy: Array
-    weight: Array
+class _Efficiency(NamedTuple):
+    rows: Array
+    tolerance: float
+    target: list[float]
 
 
-@dataclass
-class _Problem:
-    parts: list[_Seen] = field(default_factory=list)
-    # For each group of taus: its rows, its tolerance, and the group that it is to be like, or -1.
-    groups: list[tuple[Array, float, int]] = field(default_factory=list)
-    # For each kind of fake: its rows, the weight of its term, and the floor under its count.
-    fakes: list[tuple[Array, float, float]] = field(default_factory=list)
+class _Shift(NamedTuple):
+    """The same jets with and without a variation."""
 
-    def add(self, seen: _Seen, plain: dict[str, int], is_varied: bool) -> None:
-        """`plain` has the groups of the same dataset without a variation, by name."""
-        start, is_tau = sum(map(len, self.parts)), seen.identity == Identity.TAU
-        self.parts.append(seen)
-        for name, chosen, tolerance in _kinds_of_tau(seen, is_varied):
-            if len(rows := np.flatnonzero(chosen & is_tau)):
-                like = plain.setdefault(name, len(self.groups))
-                self.groups.append((start + rows, tolerance, like if is_varied else -1))
-        share = 1 / len(VARIATIONS) if is_varied else 1
-        floor = _FEW_FAKES + _FEW_FAKES_PER_TAU * np.count_nonzero(is_tau)
-        for weight, is_fake in (
-            (_JET_WEIGHT, seen.identity == Identity.OTHER),
-            (_LEPTON_WEIGHT, seen.identity >= Identity.ELECTRON),
-        ):
-            self.fakes.append((start + np.flatnonzero(is_fake), share * weight, floor))
+    rows: Array
+    plain_rows: Array
+    scale: float  # for taus the tolerance, and for fakes the floor under their count
 
 
-def fit_flattening(network: Network, batches: Batches, samples: Sequence[LabelledJets]) -> None:
-    """`samples` are the validation jets of each dataset."""
-    problem, rng = _Problem(), np.random.default_rng(0)
-    for sample in samples:
-        plain: dict[str, int] = {}
-        problem.add(_look(network, batches, sample, rng), plain, is_varied=False)
-        for labelled in _varied(sample, rng):
-            problem.add(_look(network, batches, labelled, rng), plain, is_varied=True)
-    assert network.flattening is not None
-    if problem.groups:
-        _minimise(network.flattening, problem)
+class _Fakes(NamedTuple):
+    rows: Array
+    weight: float
+    floor: float
 
 
-def _varied(sample: LabelledJets, rng: np.random.Generator) -> Iterator[LabelledJets]:
-    for _, variation in VARIATIONS.values():
-        some = sample.take(rng.permutation(len(sample))[:_VARIED_JETS])
-        yield replace(some, jets=variation(some.jets, some.jets.lengths > 0, rng))
+class FlatteningProblem:
+    def __init__(self, network: Network, batches: Batches) -> None:
+        self._network, self._batches, self._rng = network, batches, np.random.default_rng(0)
+        self._seen: list[Seen] = []
+        self._weights: list[Array] = []
+        self._efficiencies: list[_Efficiency] = []
+        self._fakes: list[_Fakes] = []
+        self._tau_shifts: list[_Shift] = []
+        self._fake_shifts: list[_Shift] = []
+
+    def add(self, sample: LabelledJets, efficiencies: Mapping[str, float]) -> None:
+        """One dataset. `efficiencies` replace the nominal ones as its targets."""
+        sample = sample.take(accepted(sample.labels.tau_p4) & accepted(sample.jets.p4))
+        seen = Seen.by(self._network, self._batches, sample)
+        is_plain = ~sample.is_tau & (seen.tau_probability < _PLAIN_BACKGROUND)
+        weight = np.where(is_plain, 1 / _PLAIN_SHARE, 1)
+        kept = sample.is_tau | seen.is_shown & (self._rng.random(len(sample)) * weight < 1)
+        sample, seen, weight = sample.take(kept), seen.take(kept), weight[kept]
+
+        rows, target = (
+            self._store(seen, weight),
+            [*(NOMINAL_EFFICIENCIES | {**efficiencies}).values()],
+        )
+        for chosen, tolerance in kinds_of_tau(sample, is_varied=False):
+            if chosen.any():
+                self._efficiencies.append(_Efficiency(rows[chosen], tolerance, target))
+        identity = sample.labels.identity
+        self._fakes += [
+            _Fakes(rows[identity == Identity.OTHER], _JET_WEIGHT, _floor(sample)),
+            _Fakes(rows[identity >= Identity.ELECTRON], _LEPTON_WEIGHT, _floor(sample)),
+        ]
+        some = self._rng.permutation(len(sample))[:_VARIED_JETS]
+        self._add_variations(sample.take(some), seen.take(some), weight[some], rows[some])
+
+    def _add_variations(
+        self, sample: LabelledJets, plain: Seen, weight: Array, rows: Array
+    ) -> None:
+        for _, variation in VARIATIONS.values():
+            jets = variation(sample.jets, sample.jets.lengths > 0, self._rng)
+            seen = Seen.by(self._network, self._batches, replace(sample, jets=jets))
+            if np.allclose(seen.logits, plain.logits, atol=1e-3):  # as without clusters in Delphes
+                continue
+            varied, is_fake = self._store(seen, weight), ~sample.is_tau
+            self._fake_shifts.append(_Shift(varied[is_fake], rows[is_fake], _floor(sample)))
+            for chosen, tolerance in kinds_of_tau(sample, is_varied=True):
+                if chosen.any():
+                    self._tau_shifts.append(_Shift(varied[chosen], rows[chosen], tolerance))
+
+    def _store(self, seen: Seen, weight: Array) -> Array:
+        start = sum(map(len, self._seen))
+        self._seen.append(seen)
+        self._weights.append(weight * seen.is_shown)
+        return start + np.arange(len(seen))
+
+    def solve(self) -> None:
+        flattening = self._network.flattening
+        assert flattening is not None
+        if not (self._efficiencies and self._tau_shifts):
+            return
+        seen, cost = Seen.concatenate(self._seen), self._cost()
+        logits, circumstances = torch.from_numpy(seen.logits), torch.from_numpy(seen.circumstances)
+        cuts = torch.logit(1 - torch.tensor([*NOMINAL_EFFICIENCIES.values()]))
+        taus = max(len(group.rows) for group in self._efficiencies)
+        steps = min(int(_STEPS_PER_ROOT_TAU * taus**0.5) + 10, _MOST_STEPS)
+
+        torch.manual_seed(0)
+        flattening.reset()
+        flattening.requires_grad_(True)
+        optimiser = torch.optim.Adam(flattening.parameters(), _RATE)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps, pct_start=0.2)
+        for _ in range(steps):
+            score = flattening(logits, circumstances)
+            passes = torch.sigmoid((torch.logit(score, 1e-6) - cuts) / _SMOOTHING)
+            prior = flattening.hidden.weight.square().sum() + flattening.shape.weight.square().sum()
+            optimiser.zero_grad()
+            (cost(passes) + _PRIOR_WEIGHT * prior).backward()
+            optimiser.step()
+            schedule.step()
+        flattening.requires_grad_(False)
+
+    def _cost(self) -> Callable[[Tensor], Tensor]:
+        """As a function of how far each jet passes each working point, from 0 to 1."""
+        weights = np.concatenate(self._weights)
+        tau_rows, tolerances, targets = zip(*self._efficiencies)
+        fake_rows, fake_weights, floors = zip(*self._fakes)
+        varied_taus, plain_taus, shift_tolerances = zip(*self._tau_shifts)
+        varied_fakes, plain_fakes, shift_floors = zip(*self._fake_shifts)
+        groups = tau_rows, fake_rows, varied_taus, plain_taus, varied_fakes, plain_fakes
+        totals = _summing([rows for group in groups for rows in group], weights)
+        target, size, shift_size = torch.tensor(targets), _sizes(tau_rows), _sizes(varied_taus)
+        variance = _column(tolerances) ** 2 + target * (1 - target) / size
+        # A variation moves about a tenth of the taus across a cut, one way or the other.
+        shift_variance = _column(shift_tolerances) ** 2 + 0.1 / shift_size
+
+        def cost(passes: Tensor) -> Tensor:
+            taus, fakes, taus_after, taus_before, fakes_after, fakes_before = torch.sparse.mm(
+                totals, passes
+            ).split([len(group) for group in groups])
+            floor = _column(shift_floors)
+            growth = ((fakes_after + floor) / (fakes_before + floor) / _ALLOWED_GROWTH).log().relu()
+            return (
+                ((taus / size - target) ** 2 / variance).sum()
+                + (((taus_after - taus_before) / shift_size) ** 2 / shift_variance).sum()
+                + (_column(fake_weights) * (fakes + _column(floors)).log()).sum()
+                # It saturates, since some inputs leave no way to tell leptons from pions.
+                + _GROWTH_WEIGHT * (growth**2 / (0.25 + growth**2)).sum()
+            )
+
+        return cost
 
 
-def _kinds_of_tau(seen: _Seen, is_varied: bool) -> Iterator[tuple[str, Array, float]]:
-    is_hard = seen.energy > _ENERGY_EDGES[0]
-    yield "all", np.ones(len(seen), bool), _VARIED if is_varied else _OVERALL
-    bins = {
-        low: (seen.energy > low) & (seen.energy <= high) for low, high in pairwise(_ENERGY_EDGES)
-    }
-    for mode in set(DecayMode) - {DecayMode.RARE}:
-        in_mode = seen.decay_mode == mode
-        yield mode.label, in_mode, 2 * _VARIED if is_varied else _BY_MODE
-        if not is_varied:
-            yield from ((f"{mode.label} {e}", in_mode & bins[e], _BY_BOTH) for e in bins)
-    if not is_varied:
-        yield from ((f"{low} GeV", in_bin, _BY_ENERGY) for low, in_bin in bins.items())
-        yield "busy", is_hard & seen.is_busy, _WHEN_BUSY
+def _floor(sample: LabelledJets) -> float:
+    return _FEW_FAKES + _FEW_FAKES_PER_TAU * np.count_nonzero(sample.is_tau)
 
 
-@torch.no_grad()
-def _look(
-    network: Network, batches: Batches, labelled: LabelledJets, rng: np.random.Generator
-) -> _Seen:
-    labelled = labelled.take(accepted(labelled.labels.tau_p4) & accepted(labelled.jets.p4))
-    labels, count = labelled.labels, len(labelled)
-    assert network.flattening is not None
-    logits = np.zeros((count, Identity.MUON + 1), np.float32)
-    circumstances = np.zeros((count, network.flattening.hidden.in_features), np.float32)
-    shown = batches.in_packed_order(labelled, batches.usable(labelled))
-    for rows in np.array_split(shown, len(shown) // 2048 + 1) if len(shown) else ():
-        batch = batches.batch(labelled.take(rows))
-        layout = batch.layout()
-        assert layout is not None
-        outputs = network(layout, batch.inputs)
-        logits[rows] = outputs["identity"]
-        circumstances[rows] = Flattening.circumstances(layout, batch.inputs, outputs["decay_mode"])
-    is_shown = np.isin(np.arange(count), shown)
-    probability = torch.from_numpy(logits).softmax(dim=1)[:, Identity.TAU].numpy()
-    is_plain = ~labelled.is_tau & (probability < _PLAIN_BACKGROUND)
-    seen = _Seen(
-        logits=logits,
-        circumstances=circumstances,
-        is_shown=is_shown,
-        identity=labels.identity,
-        decay_mode=labels.decay_mode,
-        energy=labels.tau_p4[:, ENERGY],
-        is_busy=labelled.jets.surrounding("far_energy") > _BUSY,
-        weight=np.where(is_plain, 1 / _PLAIN_SHARE, 1),
-    )
-    return seen.take(labelled.is_tau | is_shown & (rng.random(count) * seen.weight < 1))
+def _column(values: Sequence[float]) -> Tensor:
+    return torch.tensor(values, dtype=torch.float32)[:, None]
 
 
-def _totals(groups: Sequence[Array], weights: Array) -> Tensor:
+def _sizes(groups: Sequence[Array]) -> Tensor:
+    return _column([len(rows) for rows in groups])
+
+
+def _summing(groups: Sequence[Array], weights: Array) -> Tensor:
     """A sparse matrix whose product with per-jet values is their weighted sum in each group."""
     rows, offsets = np.concatenate(groups), offsets_of(np.array([len(g) for g in groups]))
     places = torch.from_numpy(np.array([owners_of(offsets), rows]))
     values = torch.from_numpy(weights[rows].astype(np.float32))
     shape = len(groups), len(weights)
     return torch.sparse_coo_tensor(places, values, shape, check_invariants=False).coalesce()
-
-
-def _minimise(flattening: Flattening, problem: _Problem) -> None:
-    seen = _Seen.concatenate(problem.parts)
-    tau_rows, tolerances, likes = zip(*problem.groups)
-    fake_rows, fake_weights, floors = zip(*problem.fakes)
-    taus, fakes = (_totals(rows, seen.weight * seen.is_shown) for rows in (tau_rows, fake_rows))
-    sizes, tolerance, fake_weight, floor = (
-        torch.tensor(values, dtype=torch.float32)[:, None]
-        for values in ([len(rows) for rows in tau_rows], tolerances, fake_weights, floors)
-    )
-    like = torch.tensor(likes)
-    variance = tolerance**2 + _NOMINAL * (1 - _NOMINAL) / sizes  # [groups, working points]
-    logits, circumstances = torch.from_numpy(seen.logits), torch.from_numpy(seen.circumstances)
-    cuts = torch.logit(1 - _NOMINAL)
-
-    def cost() -> Tensor:
-        score = flattening(logits, circumstances)
-        passes = torch.sigmoid((torch.logit(score, 1e-6) - cuts) / _SMOOTHING)
-        efficiency = torch.sparse.mm(taus, passes) / sizes
-        target = torch.where(like[:, None] < 0, _NOMINAL, efficiency[like])
-        unevenness = ((efficiency - target) ** 2 / variance).sum()
-        fake_cost = (fake_weight * (torch.sparse.mm(fakes, passes) + floor).log()).sum()
-        prior = flattening.hidden.weight.square().sum() + flattening.shape.weight.square().sum()
-        return unevenness + fake_cost + _PRIOR_WEIGHT * prior
-
-    torch.manual_seed(0)
-    flattening.reset()
-    flattening.requires_grad_(True)
-    steps = min(int(_STEPS_PER_ROOT_TAU * sizes.max().sqrt()) + 10, _MOST_STEPS)
-    optimiser = torch.optim.Adam(flattening.parameters(), _RATE)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps, pct_start=0.2)
-    for _ in range(steps):
-        optimiser.zero_grad()
-        cost().backward()
-        optimiser.step()
-        schedule.step()
-    flattening.requires_grad_(False)

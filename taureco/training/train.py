@@ -34,7 +34,7 @@ from taureco.training.checkpoint import (
     write_raw,
 )
 from taureco.training.config import Config
-from taureco.training.flattening_fit import fit_flattening
+from taureco.training.flattening_fit import FlatteningProblem
 from taureco.training.history import History
 from taureco.training.module import TauModule
 from taureco.training.networks.calibrated import Network
@@ -237,8 +237,13 @@ def _calibrated(best: Checkpoint, sources: Sources, batches: Batches, kept: Spec
         return sources.buffers(parts, np.random.default_rng(0), False, config.validation_jets)
 
     if config.outputs.score and not kept.working_points:
-        found = [list(sample([part])) for part in sources.validation]
-        fit_flattening(best.network, batches, [LabelledJets.concatenate(f) for f in found if f])
+        problem = FlatteningProblem(best.network, batches)
+        for trained, held_out in zip(sources.train, sources.validation):
+            source = held_out.source
+            chosen = {"validation": [held_out], "all": [held_out, trained], "none": []}
+            if found := list(sample(chosen[source.flatten_on])):
+                problem.add(LabelledJets.concatenate(found), source.efficiencies)
+        problem.solve()
     if config.outputs.identity:
         model = Model(spec, best.network.graph)
         spec = with_working_points(model, lambda: sample(parts), kept, config.variations)

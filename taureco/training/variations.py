@@ -6,6 +6,7 @@ came from a production of its own.
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -17,12 +18,24 @@ from taureco.reco.tokens import IMPACT_COLUMNS, Origin, Role, Tokens
 
 Variation = Callable[[Jets, Array, np.random.Generator], Jets]
 VARIATIONS: dict[str, tuple[float, Variation]] = {}  # the share of jets that get it, and it
+_Scaling = Callable[[int, Jets, Array, np.random.Generator], Jets]
 _BACKGROUND_CONE = 0.4
 
 
 def _variation(share: float) -> Callable[[Variation], Variation]:
     def register(function: Variation) -> Variation:
         VARIATIONS[function.__name__] = share, function
+        return function
+
+    return register
+
+
+def _both_ways(share: float) -> Callable[[_Scaling], _Scaling]:
+    """Two variations, up and down, so that their effects are not seen to cancel."""
+
+    def register(function: _Scaling) -> _Scaling:
+        for way, sign in (("up", 1), ("down", -1)):
+            VARIATIONS[f"{function.__name__}_{way}"] = share / 2, partial(function, sign)
         return function
 
     return register
@@ -50,8 +63,9 @@ def _summed(jets: Jets) -> Jets:
 
 
 def _factor(jets: Jets, spread: float, rng: np.random.Generator) -> Array:
-    """A log-normal factor for each jet, given for each of its tokens."""
-    return rng.lognormal(0, spread, len(jets))[jets.owner]
+    """A factor for each jet, given for each of its tokens: half a log-normal, on the side of one
+    that the sign of `spread` says."""
+    return np.exp(spread * np.abs(rng.normal(size=len(jets))))[jets.owner]
 
 
 @_variation(0.07)
@@ -104,11 +118,11 @@ def neutral_thresholds(jets: Jets, chosen: Array, rng: np.random.Generator) -> J
     return _summed(jets.with_tokens(~is_lost | is_hardest))
 
 
-@_variation(0.1)
-def neutral_calibration(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
+@_both_ways(0.1)
+def neutral_calibration(sign: int, jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
     tokens = jets.tokens
     is_photon = tokens.kind == Kind.PHOTON
-    factor = np.where(is_photon, _factor(jets, 0.03, rng), _factor(jets, 0.15, rng))
+    factor = np.where(is_photon, _factor(jets, sign * 0.03, rng), _factor(jets, sign * 0.15, rng))
     factor = np.where(chosen[jets.owner] & (tokens.charge == 0), factor, 1)
     return _summed(replace(jets, tokens=replace(tokens, p4=tokens.p4 * factor[:, None])))
 
@@ -135,9 +149,9 @@ def ecal_leakage(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
     return _set(jets, chosen[jets.owner], ecal_share=jets.tokens.ecal_share * kept)
 
 
-@_variation(0.15)
-def cluster_calibration(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
-    energy = jets.tokens.cluster_energy * _factor(jets, 0.15, rng)
+@_both_ways(0.15)
+def cluster_calibration(sign: int, jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
+    energy = jets.tokens.cluster_energy * _factor(jets, sign * 0.15, rng)
     return _set(jets, chosen[jets.owner], cluster_energy=energy)
 
 
@@ -162,14 +176,19 @@ def no_particle_types(jets: Jets, chosen: Array, _: np.random.Generator) -> Jets
 
 
 @_variation(0.3)
-def vertex_offset(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
+def vertex_offset(jets: Jets, chosen: Array, rng: np.random.Generator, size: float = 0.045) -> Jets:
     """The beam is not where it is thought to be, or the tracker is misaligned."""
     tokens, phi = jets.tokens, geometry.phi(jets.tokens.p4)
-    x, y, z = rng.normal(0, 0.045, (3, len(jets)))[:, jets.owner]
+    x, y, z = rng.normal(0, size, (3, len(jets)))[:, jets.owner]
     slope = tokens.p4[:, Z] / geometry.pt(tokens.p4)
     dxy = tokens.dxy + x * np.sin(phi) - y * np.cos(phi)
     dz = tokens.dz + slope * (x * np.cos(phi) + y * np.sin(phi)) - z
     return _set(jets, chosen[jets.owner], dxy=dxy, dz=dz)
+
+
+@_variation(0.03)
+def large_vertex_offset(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
+    return vertex_offset(jets, chosen, rng, size=0.15)
 
 
 @_variation(0.06)
@@ -183,16 +202,18 @@ def track_resolution(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jet
     return _set(jets, chosen[jets.owner], **columns)
 
 
-@_variation(0.35)
-def track_errors(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
+@_both_ways(0.35)
+def track_errors(sign: int, jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
     """The fit claims errors that are too large or too small."""
-    tokens, factor = jets.tokens, _factor(jets, 0.4, rng)
+    tokens, factor = jets.tokens, _factor(jets, sign * 0.4, rng)
     return _set(
         jets,
         chosen[jets.owner],
         dxy_error=tokens.dxy_error * factor,
         dz_error=tokens.dz_error * factor,
-        curvature_error=tokens.curvature_error * factor * _factor(jets, 0.4, rng),
+        curvature_error=tokens.curvature_error
+        * factor
+        * rng.lognormal(0, 0.4, len(jets))[jets.owner],
     )
 
 
