@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from taureco.edm4hep.catalog import Catalog
-from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, unmatched
+from taureco.edm4hep.write.keep_and_drop import KeepAndDrop
 from taureco.errors import SettingsError
 from taureco.paths.entries import Entries, EntriesLike
 from taureco.provenance.facts import Origin
@@ -37,14 +36,6 @@ class FileOptions:
         if file_format == "parquet" and self.keeping.keep:
             raise SettingsError(
                 "a Parquet output holds the taus alone; leave out --keep, or write a ROOT file"
-            )
-
-    def check_parquet_drops(self, catalog: Catalog) -> None:
-        """A Parquet output lacks the input's collections anyway, and can lose nothing else."""
-        if useless := unmatched(self.keeping.drop, catalog):
-            raise SettingsError(
-                f"--drop {useless[0]} matches no input collection, and a Parquet output holds "
-                "the taus whole; leave it out"
             )
 
     def origin(self, fingerprints: Sequence[str], place: str | None = None) -> Origin:

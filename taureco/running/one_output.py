@@ -17,7 +17,6 @@ from taureco.paths.entries import EntryCounter
 from taureco.paths.expansion import Paths, expand_inputs
 from taureco.paths.identity import PathLike, identity
 from taureco.pipeline import Pipeline, Processed
-from taureco.provenance.facts import is_parquet
 from taureco.provenance.repeats import without_repeats
 from taureco.running.earlier_outputs import check_loses_no_taus
 from taureco.running.file_options import FileOptions
@@ -62,8 +61,6 @@ def write_taus(
             with EventFile(path) as file, file.naming():
                 if not fingerprints:
                     check_patterns(options.keeping, pipeline.names, file, paths[1:])
-                if is_parquet(output) and not fingerprints:
-                    options.check_parquet_drops(file.catalog)
                 start, stop = counter.next_file(file.size)
                 bar.total += stop - start
                 for summary in _add_file(pipeline, file, (start, stop), options, sink):

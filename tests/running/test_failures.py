@@ -168,7 +168,7 @@ def test_a_full_disk_leaves_the_earlier_output(out):
         (["run", EXAMPLE, "-o", "x.root", "--format", "parquet"], "does not fit --format"),
         (["run", EXAMPLE, "-o", "x.parquet", "--format", "root"], "does not fit --format"),
         (["run", EXAMPLE, "-o", "x.parquet", "--keep", "MCParticles"], "the taus alone"),
-        (["run", EXAMPLE, "-o", "x.parquet", "--drop", "Typo"], "matches no input"),
+        (["run", EXAMPLE, "-o", "x.parquet", "--drop", "Typo"], "no collection like 'Typo'"),
         (["run", EXAMPLE, "-o", "x.root", "--jobs", 2], "name a folder"),
         (["run", EXAMPLE, "-o", "x/", "--jobs", 2, "--scheduler", "none"], "leave out --jobs"),
         (["run", EXAMPLE, "-o", "x.root", "--mc-particles", "MCParticles"], "add --truth"),
