@@ -99,9 +99,9 @@ class Pipeline:
         """The taus, the leptons and, with truth, the generator taus."""
         return event_array(memory_chunk(events, contents), self.names, self._parameter_names)
 
-    def no_taus(self) -> ak.Array:
+    def empty_result(self) -> ak.Array:
         """An array of no events, which has the type of every result."""
-        return self.as_array(0, self.process_events(self._no_events())[0])
+        return self.as_events(0, self.process_events(self._no_events())[0])
 
     @cached_property
     def _parameter_names(self) -> ParameterNames:

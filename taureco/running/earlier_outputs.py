@@ -47,8 +47,12 @@ def _is_made_as_asked(facts: Facts, pipeline: Pipeline, origin: Origin) -> bool:
 def _verified_size(output: Path, pipeline: Pipeline) -> int | None:
     if is_parquet(output):
         # No checksum covers the footer, which holds the fields' names.
-        taus = read_parquet(str(output), pipeline.names.taus, EntryCounter())
-        return len(taus) if taus.type.content == pipeline.no_taus().type.content else None
+        expected = pipeline.empty_result()
+        for collection, column in pipeline.names.fields.items():
+            found = read_parquet(str(output), collection, EntryCounter())
+            if found.type.content != expected[column].type.content:
+                return None
+        return len(found)
     with EventFile(output) as file:
         file.verify()
         return file.size

@@ -5,6 +5,7 @@ import threading
 import time
 
 import pytest
+import uproot
 from helpers import EXAMPLE, MIXED, ZH, assert_same_taus, invoke, succeed
 
 import taureco
@@ -104,17 +105,38 @@ def test_dask_survives_a_killed_worker_and_a_bad_file(tmp_path, example_taus):
         assert_same_taus(taureco.read(folder / f"{number}.taus.root"), example_taus)
 
 
-@pytest.mark.parametrize("file_format", ["root", "parquet"])
-@pytest.mark.parametrize("damage", ["flipped", "truncated"])
-def test_force_redoes_a_damaged_output(file_format, damage, tmp_path):
+def last_data_byte(path, name):
+    """Of a branch's first basket, or of the first column in a Parquet field."""
+    if path.suffix == ".root":
+        branch = uproot.open(path)["events"][name]
+        return branch.member("fBasketSeek")[0] + branch.member("fBasketBytes")[0] - 1
+    group = pytest.importorskip("pyarrow.parquet").read_metadata(path).row_group(0)
+    columns = map(group.column, range(group.num_columns))
+    column = next(c for c in columns if c.path_in_schema.startswith(name))
+    return column.data_page_offset + column.total_compressed_size - 1
+
+
+@pytest.mark.parametrize(
+    ("file_format", "flipped"),
+    [
+        ("root", "TauID.likelihood"),
+        ("root", "MCParticles.PDG"),
+        ("root", None),
+        ("parquet", "taus"),
+        ("parquet", "leptons"),
+        ("parquet", None),
+    ],
+)
+def test_force_redoes_a_damaged_output(file_format, flipped, tmp_path):
     if file_format == "parquet":
         pytest.importorskip("pyarrow")
     words = "run", EXAMPLE, "-o", tmp_path, "--format", file_format
     succeed(*words)
     (output,) = tmp_path.iterdir()
     expected, data = taureco.read(output), bytearray(output.read_bytes())
-    data[len(data) // 3] ^= 1
-    output.write_bytes(data if damage == "flipped" else data[:1000])
+    if flipped:
+        data[last_data_byte(output, flipped)] ^= 1
+    output.write_bytes(data if flipped else data[:1000])
     assert "is damaged" in invoke(*words).output
     assert "1 written" in succeed(*words, "--force")
     assert_same_taus(taureco.read(output), expected, 0)

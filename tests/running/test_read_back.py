@@ -76,9 +76,9 @@ def test_entries_count_across_files(written, taus, out):
 
 
 def test_a_wrong_name_lists_the_right_ones(written, parquet):
-    with pytest.raises(taureco.InputError, match="it has MyTaus, MyTauID, MyTauPi0s, MyTauRest"):
+    with pytest.raises(taureco.InputError, match=r"it has MyTaus, MyTauID, .*MyTauRest"):
         taureco.read(written)
-    with pytest.raises(taureco.InputError, match=r"it has MyTaus$"):
+    with pytest.raises(taureco.InputError, match=r"it has MyTaus, MyTauLeptons, MyTauTruth$"):
         taureco.read(parquet, "MyTauRest")
     with pytest.raises(taureco.InputError, match="give an output of taureco run"):
         taureco.read(EXAMPLE)
