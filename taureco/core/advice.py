@@ -10,11 +10,11 @@ USE_A_FOLDER = "give -o a folder"
 # The options that code shared between interfaces may advise.
 _OPTION = re.compile(
     rf"(?<!\S)({USE_A_FOLDER}|--(?:allow-missing|beam-spot|chunk-size|device|drop|entries|exclude"
-    r"|force|format|ignore-lifetime|jets|jobs|keep|mc-particles|model|name|particles|scheduler|threads|tracks"
-    r"|truth|vertices|working-point))(?![\w./=-])"
+    r"|force|format|ignore-lifetime|jets|jobs|keep|mc-particles|model|name|particles"
+    r"|scheduler|threads|tracks|truth|vertices|working-point))(?![\w./=-])"
 )
 _OTHER_COMMAND = re.compile(r"taureco [a-z]+ -|prepare (it|the)")
-_SWITCHES = ("allow_missing", "force", "truth")
+_SWITCHES = ("allow_missing", "force", "ignore_lifetime", "truth")
 _ALTERNATIVES = ", or "
 
 Spellings = Mapping[str, str]  # how an interface writes each option that it has
