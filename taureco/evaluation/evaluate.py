@@ -12,7 +12,12 @@ from taureco.evaluation.figures.gallery import OCCASIONAL, drawings
 from taureco.evaluation.metrics import metrics
 from taureco.evaluation.outcomes import Outcomes, Samples, compare
 from taureco.evaluation.report import Evaluation, html
-from taureco.evaluation.samples import check_options_apply, labelled_sample, sample_files
+from taureco.evaluation.samples import (
+    INPUT_OPTIONS,
+    check_options_apply,
+    labelled_sample,
+    sample_files,
+)
 from taureco.model.bundled import NAMED_MODELS
 from taureco.model.loading import load_model
 from taureco.model.model import Model
@@ -40,6 +45,8 @@ def evaluate(
     The `input_options` say how to read event files, as in `taureco.run`.
     """
     folder = Path(folder)
+    if unknown := input_options.keys() - set(INPUT_OPTIONS):
+        raise SettingsError(f"{min(unknown)}: is no option of evaluate; correct or remove it")
     settings = Settings.checked({"device": device, "truth": True, **input_options})
     paths = {role: distinct_inputs(names) for role, names in samples.items() if names}
     every_path = [path for group in paths.values() for path in group]

@@ -15,7 +15,7 @@ from taureco.paths.expansion import expand_inputs
 from taureco.reco.jet_definition import JetDefinition
 from taureco.settings import Settings
 
-_INPUT_OPTIONS = "particles", "tracks", "vertices", "beam_spot", "jets", "exclude", "mc_particles"
+INPUT_OPTIONS = "particles", "tracks", "vertices", "beam_spot", "jets", "exclude", "mc_particles"
 
 
 def is_dataset(path: str) -> bool:
@@ -29,7 +29,7 @@ def sample_files(paths: Sequence[str]) -> list[PathLike]:
 
 def check_options_apply(settings: Settings, paths: Sequence[str]) -> None:
     """A dataset's jets were made when it was prepared."""
-    given = settings.model_dump(include=set(_INPUT_OPTIONS), exclude_defaults=True)
+    given = settings.model_dump(include=set(INPUT_OPTIONS), exclude_defaults=True)
     if given and (dataset := next(filter(is_dataset, paths), None)):
         raise SettingsError(
             f"{dataset}: {flag_of(min(given))} has no effect on a dataset; give event files"

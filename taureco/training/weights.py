@@ -16,6 +16,8 @@ _SIZES = {
     "theta-p": (geometry.momentum, np.array([*range(3, 56), *range(60, 200, 10)])),
     "theta-pt": (geometry.pt, np.linspace(20, 200, 46)[1:-1]),  # the 2023 paper's bins
 }
+# Jets added to each bin: a small sample's classes may share none, which would zero every loss.
+_EMPTY_BIN = 0.01
 
 
 class Reweighting:
@@ -27,12 +29,12 @@ class Reweighting:
     def __init__(self, kind: str, sample: Iterable[LabelledJets]) -> None:
         self._size, self._edges = _SIZES[kind]
         self._shape = 2, len(_THETA_EDGES) + 1, len(self._edges) + 1  # class, theta, size
-        counts = np.zeros(math.prod(self._shape))
+        counts = np.full(math.prod(self._shape), _EMPTY_BIN)
         for jets in sample:
             counts += np.bincount(self._cells(jets), minlength=len(counts))
         shapes = counts.reshape(2, -1)
-        shapes /= np.maximum(shapes.sum(axis=1, keepdims=True), 1)
-        self._weights = (shapes.min(axis=0) / np.maximum(shapes, geometry.TINY)).ravel()
+        shapes /= shapes.sum(axis=1, keepdims=True)
+        self._weights = (shapes.min(axis=0) / shapes).ravel()
 
     def _cells(self, labelled: LabelledJets) -> Array:
         p4 = labelled.jets.p4

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from taureco.core.events import Kind
 from taureco.datasets.labelled import LabelledJets
+from taureco.errors import SettingsError
 from taureco.evaluation import evaluate as evaluating
 from taureco.evaluation.figures.canvas import Look, draw_estimates, panels
 from taureco.evaluation.intervals import Interval
@@ -98,6 +99,8 @@ def test_what_cannot_be_evaluated_is_refused(dataset, tmp_path):
     assert "neither from taureco prepare" in refused(tmp_path / "other.parquet")
     assert "--halo 0.6" in refused(DATA / "format1.parquet", "-m", "hps")
     assert "--jets has no effect" in refused(dataset, "--jets=Jets")
+    with pytest.raises(SettingsError, match="name: is no option"):
+        evaluating.evaluate(["default"], {"signal": [EXAMPLE]}, tmp_path / "report", name="Mine")
     assert not (tmp_path / "report").exists()
     assert "not a folder" in refuse("evaluate", dataset, "-o", tmp_path / "other.parquet")
 

@@ -79,13 +79,13 @@ def test_the_best_epoch_is_kept(dataset, tmp_path, monkeypatch):
 
     def validation_step(self, batch, number):
         if number == 0:
-            seen.append(torch.cat([values.flatten() for values in self.parameters()]))
+            seen.append(torch.cat([values.flatten() for values in self.network.core.parameters()]))
         for name in (*self.config.outputs.names, "loss"):
             self.log(f"validation_{name}", (3.0, 1.0, 2.0)[self.current_epoch], batch_size=1)
 
     monkeypatch.setattr(TauModule, "validation_step", validation_step)
     succeed("train", dataset, "-o", tmp_path, *TINY, "--epochs=3")
-    kept = load_checkpoint(tmp_path / "model.ckpt").network.parameters()
+    kept = load_checkpoint(tmp_path / "model.ckpt").network.core.parameters()
     kept = torch.cat([values.flatten() for values in kept])
     assert [torch.equal(kept, weights) for weights in seen] == [False, True, False]
 
@@ -126,7 +126,9 @@ def test_fine_tuning_moves_the_thresholds_only_when_asked(dataset, tmp_path):
 def test_options_that_would_be_ignored_are_refused(dataset, tmp_path):
     command = "train", dataset, "-o", tmp_path
     assert "give --init" in refuse(*command, "--new-working-points")
-    assert "add --new-working" in refuse(*command, "--init=default", "--set=score_prior.leptons=1")
+    assert "add --new-working" in refuse(
+        *command, "--init=default", "--set=score_prior.leptons=0.3"
+    )
     assert "given twice" in refuse(*command, dataset)
     assert "name them once" in refuse(*command, "--set=data=[{path: other}]")
     unused = f"--set=data=[{{path: {dataset}, calibrate_on: false}}]"

@@ -175,6 +175,12 @@ def test_reweighting_makes_the_classes_alike(dataset):
     )
 
 
+def test_classes_that_share_no_bin_keep_some_weight(dataset):
+    labelled = LabelledJets.concatenate(list(Dataset(dataset / "train.parquet")))
+    labelled = labelled.take(labelled.is_tau == (geometry.momentum(labelled.jets.p4) > 10))
+    assert Reweighting("theta-p", [labelled])(labelled).min() > 0
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_configs_work_as_people_save_them(encoding, tmp_path):
     path = tmp_path / "config.yaml"
