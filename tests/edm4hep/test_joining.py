@@ -1,5 +1,7 @@
 """Inputs are joined rightly, or refused with the difference named."""
 
+import re
+
 import numpy as np
 import pytest
 import uproot
@@ -75,7 +77,8 @@ def test_a_collection_that_only_a_later_input_has_can_be_dropped(join, refused, 
 
 
 def test_other_schemas_are_refused(refused):
-    assert "(schema 3" in refused({}, {"version": 3})
+    message = refused({}, {"version": 3})
+    assert re.search(r"MCParticles is edm4hep::MCP\w+ \(schema 3, .*, not \S+ \(schema 2", message)
     assert "particles of schema 3, not 2" in refused({}, {"version": 3}, drop="*")
 
 
