@@ -12,7 +12,7 @@ from taureco.reco.parameters import Columns, impact_and_vertex, momentum
 from taureco.reco.predictions import Predictions
 from taureco.reco.truth import ELECTRON, MUON
 
-_LOWEST_PROBABILITY = 0.5
+_LOWEST_PROBABILITY, _HIGHEST_TAU_PROBABILITY = 0.5, 0.12
 _DRESSING_COSINE = np.cos(0.1)
 _MASSES = {ELECTRON: 0.000511, MUON: 0.105658}
 
@@ -45,7 +45,9 @@ def make_leptons(
 ) -> Leptons:
     """Of the jets that are no tau (`is_free`). `leading` is each jet's hardest charged token."""
     electron, muon = predictions.electron_probability, predictions.muon_probability
-    rows = np.flatnonzero(is_free & (electron + muon > _LOWEST_PROBABILITY) & (leading >= 0))
+    is_lepton = electron + muon > _LOWEST_PROBABILITY
+    is_lepton &= predictions.tau_probability < _HIGHEST_TAU_PROBABILITY
+    rows = np.flatnonzero(is_free & is_lepton & (leading >= 0))
     is_electron, lepton = electron[rows] > muon[rows], jets.tokens.take(leading[rows])
     bare = geometry.with_mass(lepton.p4, np.where(is_electron, _MASSES[ELECTRON], _MASSES[MUON]))
 

@@ -5,12 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from taureco.core.events import XYZ, Helix, Tracks, Vertices, X, Y
-from taureco.core.ragged import Array, Table, lookup, mask_of, sum_by
+from taureco.core.ragged import (
+    Array,
+    Table,
+    best_by,
+    lookup,
+    mask_of,
+    members,
+    offsets_from_owners,
+    sum_by,
+)
 from taureco.reco import geometry
 from taureco.reco.helices import closest_point, covariance_index, tangent
 from taureco.reco.vertex import CONSTANT, track_planes
 
-FEWEST_TRACKS = 2
+_FEWEST_TRACKS = 2
+_POOR_FIT = 3.5  # chi2 / ndf
 _UNPACK = np.array([[covariance_index(a, b) for a in Helix._fields] for b in Helix._fields])
 _ITERATIONS = 3
 _LOOSE_PRIOR = 100.0  # mm around the primary vertex; it keeps parallel tracks from diverging
@@ -47,17 +57,37 @@ def impact_vectors(tracks: Tracks, rows: Array, vertices: Vertices) -> tuple[Arr
 
 
 def fit_decay_vertices(tracks: Tracks, tau: Array, rows: Array, primary: Array) -> DecayVertices:
-    """Least squares, for each tau with two or more usable tracks. `tau` is sorted, and gives the
-    tau of each of the tracks' `rows`; `primary` has each tau's primary vertex.
+    """For each tau with two or more usable tracks. `tau` is sorted, and gives the tau of each of
+    the tracks' `rows`; `primary` has each tau's primary vertex.
 
-    At a transverse path s from its closest approach, a track misses the vertex v by
+    Where the tracks do not meet, the one that spoils the fit most is left out. If the others do
+    not meet either, the covariance grows with the chi2.
+    """
+    usable = lookup(tracks.has_errors, rows, False)
+    tau, rows = tau[usable], rows[usable]
+    found = _least_squares(tracks, tau, rows, primary)
+    poor = np.flatnonzero((found.chi2 > _POOR_FIT * found.ndf) & (found.ndf > 1))
+    if len(poor):
+        offsets = offsets_from_owners(tau, len(primary))
+        place, left_out = members(offsets, found.tau[poor])
+        attempt, kept = members(offsets, tau[left_out])
+        attempt, kept = attempt[kept != left_out[attempt]], kept[kept != left_out[attempt]]
+        again = _least_squares(tracks, attempt, rows[kept], primary[tau[left_out]])
+        best = best_by(place[again.tau], np.arange(len(again)), -again.chi2, len(poor))
+        for name in ("position", "covariance", "chi2", "ndf"):
+            getattr(found, name)[poor[best >= 0]] = getattr(again, name)[best[best >= 0]]
+    found.covariance *= np.maximum(found.chi2 / (_POOR_FIT * found.ndf), 1)[:, None, None]
+    return found
+
+
+def _least_squares(tracks: Tracks, tau: Array, rows: Array, primary: Array) -> DecayVertices:
+    """At a transverse path s from its closest approach, a track misses the vertex v by
 
         r = (d0 - omega s^2 / 2 + v_x sin(phi) - v_y cos(phi),  z0 + s tan(lambda) - v_z),
 
     and chi2 is the sum of r' (J C J')^-1 r, with C the track's covariance and J = dr/d(helix).
     """
-    usable = lookup(tracks.has_errors, rows, False)
-    usable &= (np.bincount(tau, usable, len(primary)) >= FEWEST_TRACKS)[tau]
+    usable = (np.bincount(tau, minlength=len(primary)) >= _FEWEST_TRACKS)[tau]
     taus = np.flatnonzero(mask_of(tau[usable], len(primary)))
     if not len(taus):
         return DecayVertices(taus, np.empty((0, 3)), np.empty((0, 3, 3)), np.empty(0), taus)

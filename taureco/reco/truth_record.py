@@ -77,7 +77,7 @@ def record_truth(generated: Generated, taus: Taus, leptons: Leptons) -> TruthRec
     }
     decay_vertex = lookup(generated.vertex, made.first(made.code == TAU_NEUTRINO), 0)
     parameters = {
-        **{name: values[made.has_decayed] for name, values in _contents(made).items()},
+        **{name: values[made.has_decayed] for name, values in channels_and_counts(made).items()},
         **momentum("full", generated.p4[true.row]),
         **momentum("charged", true.charged_p4),
         **momentum("neutral", true.p4 - true.charged_p4),
@@ -105,7 +105,7 @@ def _index_in_event(event: Array, rows: Array) -> Array:
     return lookup(np.arange(len(event)) - event.searchsorted(event), rows, -1)
 
 
-def _contents(made: Products) -> Columns:
+def channels_and_counts(made: Products) -> Columns:
     counts = {name: made.count(np.isin(made.code, codes)) for name, codes in _COUNTED.items()}
     counts["photons"] = made.count(made.is_hard_photon())
     main = np.column_stack([counts["pions"], counts["kaons"], counts["pi0s"]])

@@ -3,10 +3,12 @@ import pytest
 from helpers import EXAMPLE, ZH, jets_of, load_events, particle
 
 from taureco.core.events import TAU_MASS, Events, Generated
+from taureco.core.truth_codes import Channel
 from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.labels import Identity, label_jets
 from taureco.reco.tokens import Origin
-from taureco.reco.truth import authors_true_taus, descent, true_taus
+from taureco.reco.truth import Products, authors_true_taus, decays, descent, true_taus
+from taureco.reco.truth_record import channels_and_counts
 
 CHARGES = {211: 1, 213: 1, 20213: 1, 24: 1, 321: 1, 11: -1, 13: -1, 15: -1}
 PI0 = (111, 22, 22)
@@ -137,3 +139,22 @@ def test_the_links_of_real_files_point_to_particles_of_the_same_momentum(path):
     charged = np.flatnonzero((events.particles.charge != 0) & (events.particles.p4[:, 3] > 2))
     ratio = events.generated.p4[events.origins[charged], 0] / events.particles.p4[charged, 0]
     assert np.mean(np.abs(ratio - 1) < 0.05) > 0.8
+
+
+@pytest.mark.parametrize(
+    ("daughters", "channel", "counts"),
+    [
+        ((11, -12, 22), Channel.ELECTRON, (0, 0, 0, 0, 1)),
+        ((13, -14), Channel.MUON, (0, 0, 0, 0, 0)),
+        ((-321,), Channel.K, (0, 1, 0, 0, 0)),
+        (((-213, -211, PI0),), Channel.PI_PI0, (1, 0, 1, 0, 0)),
+        ((-211, 111, 111, 111), Channel.PI_3PI0, (1, 0, 3, 0, 0)),
+        ((-211, 211, -211, 111), Channel.THREE_PI_PI0, (3, 0, 1, 0, 0)),
+        ((-211, 311), Channel.OTHER, (1, 0, 0, 1, 0)),
+        ((-211, 111, 22), Channel.OTHER, (1, 0, 1, 0, 1)),
+    ],
+)
+def test_exclusive_channels(daughters, channel, counts):
+    generated = decay(16, *daughters)
+    found = channels_and_counts(Products(generated, decays(generated)))
+    assert [values.item() for values in found.values()] == [channel, *counts]
