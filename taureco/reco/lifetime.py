@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.events import XYZ, Helix, Tracks, Vertices, X, Y
+from taureco.core.events import XYZ, Helix, Tracks, Vertices
 from taureco.core.ragged import (
     Array,
     Table,
@@ -93,12 +93,14 @@ def _least_squares(tracks: Tracks, tau: Array, rows: Array, primary: Array) -> D
         return DecayVertices(taus, np.empty((0, 3)), np.empty((0, 3, 3)), np.empty(0), taus)
     own, fit = tracks.take(rows[usable]), taus.searchsorted(tau[usable])
     planes, covariance = track_planes(own.helix), own.covariance[:, _UNPACK].astype(np.float64)
-    slopes, cos, sin = planes[:, :, XYZ], np.cos(own.phi), np.sin(own.phi)
+    straight, forward = planes[:, :, XYZ], tangent(own.helix) * (1, 1, 0)
     position, prior = primary[taus], np.eye(3) / _LOOSE_PRIOR**2
     for _ in range(_ITERATIONS):
-        path = position[fit, X] * cos + position[fit, Y] * sin
-        bend = np.outer(own.omega * path**2 / 2, (1, 0))
-        miss = (slopes @ position[fit, :, None])[..., 0] + planes[:, :, CONSTANT] - bend
+        path = geometry.dot(position[fit], forward)
+        turn = np.outer(own.omega * path, (1, 0))  # it moves only the first of the two misses
+        miss = (straight @ position[fit, :, None])[..., 0] + planes[:, :, CONSTANT]
+        miss -= turn * path[:, None] / 2
+        slopes = straight - turn[:, :, None] * forward[:, None, :]  # dr/dv
         weight = _inverse_miss_covariance(covariance, path + own.covariance_path)  # [tracks, 2, 2]
         weighted = slopes.transpose(0, 2, 1) @ weight  # [tracks, 3, 2]
         information = sum_by(fit, (weighted @ slopes).reshape(-1, 9), len(taus)).reshape(-1, 3, 3)

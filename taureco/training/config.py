@@ -151,6 +151,8 @@ class Config(Frozen):
                 raise ValueError("compact needs jet_features, and no other network takes any")
             if self.outputs.tokens and (inputs.cap > TOKEN_SET_BITS or not inputs.unused_tracks):
                 raise ValueError(f"finds_own needs unused_tracks, and a cap up to {TOKEN_SET_BITS}")
+        if self.outputs.score and self.score_prior != ScorePrior():
+            raise ValueError("score_prior has no effect with finds_own; leave one of them out")
         if isinstance(network, CompactConfig | ParTauConfig):
             width = network.width if isinstance(network, CompactConfig) else network.embedding[-1]
             if width % network.heads:

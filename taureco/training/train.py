@@ -79,7 +79,7 @@ def train(
     config = header.config
     kept = init.header.spec if init and not new_working_points else header.spec
     thresholds = list(kept.working_points)
-    if init and kept and config.score_prior != init.header.spec.score_prior:
+    if init and thresholds and config.score_prior != init.header.spec.score_prior:
         raise SettingsError("another score_prior needs other thresholds; add --new-working-points")
     run.check_is_for(header)
     if run.finished.exists():

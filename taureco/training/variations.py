@@ -175,8 +175,7 @@ def no_particle_types(jets: Jets, chosen: Array, _: np.random.Generator) -> Jets
     return _summed(replace(jets, tokens=replace(jets.tokens, p4=p4)))
 
 
-@_variation(0.3)
-def vertex_offset(jets: Jets, chosen: Array, rng: np.random.Generator, size: float = 0.045) -> Jets:
+def _vertex_offset(size: float, jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
     """The beam is not where it is thought to be, or the tracker is misaligned."""
     tokens, phi = jets.tokens, geometry.phi(jets.tokens.p4)
     x, y, z = rng.normal(0, size, (3, len(jets)))[:, jets.owner]
@@ -186,9 +185,8 @@ def vertex_offset(jets: Jets, chosen: Array, rng: np.random.Generator, size: flo
     return _set(jets, chosen[jets.owner], dxy=dxy, dz=dz)
 
 
-@_variation(0.03)
-def large_vertex_offset(jets: Jets, chosen: Array, rng: np.random.Generator) -> Jets:
-    return vertex_offset(jets, chosen, rng, size=0.15)
+VARIATIONS["vertex_offset"] = 0.3, partial(_vertex_offset, 0.045)
+VARIATIONS["large_vertex_offset"] = 0.03, partial(_vertex_offset, 0.15)
 
 
 @_variation(0.06)

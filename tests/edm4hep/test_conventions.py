@@ -14,10 +14,11 @@ from taureco.reco.tokens import Role
 
 
 @pytest.mark.parametrize(("path", "name"), [(MIXED, "PandoraPFOs"), (ZH, "ReconstructedParticles")])
-def test_jets_hold_the_energy_that_the_file_stores(path, name):
+def test_neutrals_have_the_energy_that_the_file_stores(path, name):
     edit = Editable(path)
-    jets = build_jets(events_of(edit.chunk()), JetDefinition())
-    assert jets.energy.sum() == pytest.approx(edit.column(name, "energy").sum(), rel=1e-4)
+    tokens = build_jets(events_of(edit.chunk()), JetDefinition()).tokens
+    neutral = tokens.take(tokens.charge == 0)
+    np.testing.assert_allclose(neutral.energy, edit.column(name, "energy")[neutral.particle], 1e-4)
 
 
 def test_released_conventions_still_add_the_neutron_mass():

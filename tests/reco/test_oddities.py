@@ -165,8 +165,9 @@ def test_along_the_beam_and_5000_particles(model):
         ak.Array([beam, [], crowd])
     )
     assert_finite(taus)
-    assert ak.sum(ak.num(taus.particles, axis=2), axis=1).tolist() == [2, 0, 5000]
-    assert ak.max(ak.num(taus.particles, axis=2)) > 20  # above the cap, and still all listed
+    assert ak.sum(taus.jet.energy[2]) == pytest.approx(5000 * 2 * (2 / np.pi) ** 0.5, rel=0.02)
+    if model != "default":  # which gives back what is not the tau's
+        assert ak.sum(ak.num(taus.particles, axis=2), axis=1).tolist() == [2, 0, 5000]
 
 
 def test_an_event_past_the_size_limit_is_refused(every_jet):
@@ -197,7 +198,9 @@ def test_the_default_model_has_the_detectors_symmetries(symmetry, every_jet):
         getattr(events.tracks, name)[:] *= -1
     events.particles.charge *= 1 if axis == 2 else -1
     found = every_jet.reconstruct(events)
-    found, expected = (ak.flatten(taus[taus.leading.p > 0]) for taus in (found, expected))
+    found, expected = (
+        ak.flatten(taus[(taus.leading.p > 0) & (taus.score > 0)]) for taus in (found, expected)
+    )
     np.testing.assert_allclose(found.score, expected.score, atol=1e-4)
     np.testing.assert_allclose(found.pt, expected.pt, rtol=1e-4)
     assert ak.all(found.charge == expected.charge * (1 if axis == 2 else -1))

@@ -122,5 +122,5 @@ def test_every_particle_is_in_one_tau_or_in_the_rest_and_some_neighbours_are_giv
         energy[ak.flatten(taus.particles, axis=2)], ak.ravel(ak.num(taus.particles, 2)), axis=1
     )
     left_out = ak.flatten(taus.jet.energy - ak.sum(own, axis=2))
-    assert ak.min(left_out) > -1e-3
+    assert ak.min(left_out) > -0.1  # Delphes stores kaons with their own mass in the energy
     assert ak.count_nonzero(left_out > 0.5) >= 2

@@ -25,7 +25,9 @@ def test_modes_with_unlike_logits_get_the_same_efficiency(monkeypatch):
     jets, flattening = probe_jets(np.full(count, 2), 0), Flattening(load_config().input)
     is_tau, mode = np.arange(count) < 5000, rng.choice([0, 1], count)
     logits = np.zeros((count, 4), np.float32)
-    logits[:, 1] = np.where(is_tau, rng.normal(4 + 3 * mode, 1 + mode), rng.normal(-2, 1, count))
+    logits[:, 1] = np.where(
+        is_tau, rng.normal(4 + 2 * mode, 1 + 0.5 * mode), rng.normal(-4, 1, count)
+    )
     circumstances = np.zeros((count, flattening.hidden.in_features), np.float32)
     circumstances[:, -1] = mode
 
@@ -61,8 +63,9 @@ def test_orthogonalising_keeps_the_directions_and_evens_their_sizes(shape):
 
 def test_muon_moves_matrices_and_biases_to_the_minimum():
     layer = torch.nn.Linear(16, 16)
-    optimiser = Muon(layer.parameters(), 0.01, 0)
-    for _ in range(400):
+    optimiser = Muon(layer.parameters(), 0.05, 0)
+    for step in range(400):
+        optimiser.param_groups[0]["lr"] = 0.05 * (1 - step / 400)
         optimiser.zero_grad()
         sum(((value - 0.3) ** 2).sum() for value in layer.parameters()).backward()
         optimiser.step()

@@ -126,9 +126,10 @@ def test_fine_tuning_moves_the_thresholds_only_when_asked(dataset, tmp_path):
 def test_options_that_would_be_ignored_are_refused(dataset, tmp_path):
     command = "train", dataset, "-o", tmp_path
     assert "give --init" in refuse(*command, "--new-working-points")
-    assert "add --new-working" in refuse(
-        *command, "--init=default", "--set=score_prior.leptons=0.3"
-    )
+    prior = "--set=score_prior.leptons=0.3"
+    released = "train", DATA / "format1.parquet", "-o", tmp_path, "--init", DATA / "format1.ckpt"
+    assert "add --new-working" in refuse(*released, prior)
+    assert "no effect with finds_own" in refuse(*command, prior)
     assert "given twice" in refuse(*command, dataset)
     assert "name them once" in refuse(*command, "--set=data=[{path: other}]")
     unused = f"--set=data=[{{path: {dataset}, calibrate_on: false}}]"
