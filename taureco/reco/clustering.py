@@ -1,7 +1,6 @@
 """Inclusive jets from fastjet."""
 
 from functools import cache
-from typing import Any
 
 import awkward as ak
 import fastjet
@@ -12,11 +11,12 @@ from taureco.core.ragged import Array, offsets_from_owners
 # Up to here, PseudoJets made in Python beat the fixed cost of the array interface.
 _FEW_PARTICLES = 200
 
-fastjet._swig.ClusterSequence.set_fastjet_banner_stream(None)  # it would land on stdout
+# The banner would land on stdout. ClusterSequence's wrapper hides this method.
+fastjet.ClusterSequenceArea.set_fastjet_banner_stream(None)
 
 
 @cache
-def _algorithm(radius: float, power: float) -> Any:
+def _algorithm(radius: float, power: float) -> fastjet.JetDefinition:
     return fastjet.JetDefinition(fastjet.ee_genkt_algorithm, radius, float(power))
 
 
@@ -41,9 +41,9 @@ def cluster(p4: Array, event: Array, radius: float, power: float) -> Array:
     return jet
 
 
-def _cluster_one_event(p4: Array, algorithm: Any) -> Array:
-    particles = [fastjet._swig.PseudoJet(*row) for row in p4.tolist()]
-    sequence = fastjet._swig.ClusterSequence(particles, algorithm)
+def _cluster_one_event(p4: Array, algorithm: fastjet.JetDefinition) -> Array:
+    particles = [fastjet.PseudoJet(*row) for row in p4.tolist()]
+    sequence = fastjet.ClusterSequence(particles, algorithm)
     owner = [0] * len(particles)
     for number, jet in enumerate(sequence.inclusive_jets()):
         for particle in jet.constituents():

@@ -1,9 +1,9 @@
 """A training's settings: a preset, overridden by a YAML file, overridden by flags."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import yaml
 from pydantic import Field, PositiveInt, field_validator, model_validator
@@ -188,41 +188,44 @@ def load_config(
     preset: str | None = None,
     path: PathLike | None = None,
     overrides: Sequence[str] = (),
-    base: Mapping[str, Any] | None = None,
+    base: Mapping[str, object] | None = None,
 ) -> Config:
     """`overrides` look like `network.width=96`. `base` stands in when no preset is named."""
     from_file = _parse(Path(path).read_bytes(), str(path)) if path else {}
-    preset = preset or from_file.get("preset")
+    preset = preset or str(from_file.get("preset") or "")
     from_file.pop("preset", None)
     values = _merged(_preset(preset or "compact") if preset or base is None else base, from_file)
     for override in overrides:
         key, equals, text = override.partition("=")
         if not equals:
             raise SettingsError(f"--set {override}: write it as KEY=VALUE")
-        change = _parse(f"value: {text}", f"--set {override}")["value"]
-        for part in reversed(key.split(".")):
+        *outer, innermost = key.split(".")
+        change = {innermost: _parse(f"value: {text}", f"--set {override}")["value"]}
+        for part in reversed(outer):
             change = {part: change}
         values = _merged(values, change)
     return Config.checked(values, f"{path}: " if path else "")
 
 
-def _preset(name: str) -> dict[str, Any]:
+def _preset(name: str) -> dict[str, object]:
     if name not in presets():
         raise SettingsError(f"there is no preset {name!r}; choose one of {', '.join(presets())}")
     values = _parse((_PRESETS / f"{name}.yaml").read_bytes(), name)
     parent = values.pop("preset", None)
-    return _merged(_preset(parent) if parent else {}, values) | {"name": name}
+    return _merged(_preset(str(parent)) if parent else {}, values) | {"name": name}
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+    def construct_mapping(
+        self, node: yaml.MappingNode, deep: bool = False
+    ) -> dict[Hashable, object]:
         keys = [key.value for key, _ in node.value]
         if repeated := [key for key in keys if keys.count(key) > 1]:
             raise yaml.YAMLError(f"the key {repeated[0]} is given twice")
         return super().construct_mapping(node, deep)
 
 
-def _parse(text: bytes | str, origin: str) -> dict[str, Any]:
+def _parse(text: bytes | str, origin: str) -> dict[str, object]:
     try:
         values = yaml.load(text, _UniqueKeyLoader)
     except yaml.YAMLError as error:
@@ -234,9 +237,11 @@ def _parse(text: bytes | str, origin: str) -> dict[str, Any]:
     return values
 
 
-def _merged(base: Mapping[str, Any], change: Mapping[str, Any]) -> dict[str, Any]:
+def _merged(base: Mapping[str, object], change: Mapping[str, object]) -> dict[str, object]:
     merged = dict(base)
     for key, value in change.items():
-        both_nest = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = _merged(merged[key], value) if both_nest else value
+        old = merged.get(key)
+        merged[key] = (
+            _merged(old, value) if isinstance(old, dict) and isinstance(value, dict) else value
+        )
     return merged

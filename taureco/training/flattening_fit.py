@@ -1,184 +1,159 @@
 """Fit the flattening, so that each working point means the same for every kind of tau.
 
-It minimises the sum, over the working points and the datasets, of three terms:
+It minimises the sum, over the cuts and the datasets, of
 
-    ((efficiency - target) / tolerance)^2   for each decay mode, energy bin and variation;
+    huber((efficiency - target) / tolerance)   for each decay mode, energy bin and variation;
     a log(jet fakes) + b log(lepton fakes);
     a penalty for each variation that makes the fakes grow by more than half.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from taureco.core.ragged import Array, offsets_of, owners_of
+from taureco.core.ragged import Array
 from taureco.core.working_points import NOMINAL_EFFICIENCIES
 from taureco.datasets.labelled import LabelledJets, accepted
 from taureco.reco.labels import Identity
 from taureco.training.batches import Batches
 from taureco.training.flattening_sample import Seen, kinds_of_tau
 from taureco.training.networks.calibrated import Network
+from taureco.training.networks.flattening import EFFICIENCIES, Flattening
 from taureco.training.variations import VARIATIONS
 
-_JET_WEIGHT, _LEPTON_WEIGHT, _GROWTH_WEIGHT, _ALLOWED_GROWTH = 14.0, 6.0, 8.0, 1.5
+_JET_WEIGHT, _LEPTON_WEIGHT, _GROWTH_WEIGHT, _ALLOWED_GROWTH = 20.0, 10.0, 4.0, 1.5
 _FEW_FAKES_PER_TAU, _FEW_FAKES = 1e-3, 5  # to go below these is worth little, or is noise
-_VARIED_JETS = 9000  # of each dataset
+_VARIED_JETS, _VARIATIONS_PER_STEP = 8000, 3  # of each dataset
+_CROSSING = 0.1  # about this share of the taus cross a cut under a variation, either way
 _PLAIN_BACKGROUND, _PLAIN_SHARE = 1e-3, 0.1  # below this tau probability, only a share is kept
-_SMOOTHING = 0.15  # of a cut, in the logit of the score
-_RATE, _PRIOR_WEIGHT, _STEPS_PER_ROOT_TAU, _MOST_STEPS = 0.03, 0.1, 2, 350
-
-
-class _Efficiency(NamedTuple):
-    rows: Array
-    tolerance: float
-    target: list[float]
-
-
-class _Shift(NamedTuple):
-    """The same jets with and without a variation."""
-
-    rows: Array
-    plain_rows: Array
-    scale: float  # for taus the tolerance, and for fakes the floor under their count
-
-
-class _Fakes(NamedTuple):
-    rows: Array
-    weight: float
-    floor: float
+_SMOOTHING = 0.2  # of a cut, in the discriminant
+_RATE, _PRIOR_WEIGHT, _STEPS_PER_ROOT_TAU, _MOST_STEPS = 0.03, 0.3, 5, 500
 
 
 class FlatteningProblem:
     def __init__(self, network: Network, batches: Batches) -> None:
         self._network, self._batches, self._rng = network, batches, np.random.default_rng(0)
-        self._seen: list[Seen] = []
-        self._weights: list[Array] = []
-        self._efficiencies: list[_Efficiency] = []
-        self._fakes: list[_Fakes] = []
-        self._tau_shifts: list[_Shift] = []
-        self._fake_shifts: list[_Shift] = []
+        self._datasets: list[_Dataset] = []
 
     def add(self, sample: LabelledJets, efficiencies: Mapping[str, float]) -> None:
         """One dataset. `efficiencies` replace the nominal ones as its targets."""
         sample = sample.take(accepted(sample.labels.tau_p4) & accepted(sample.jets.p4))
-        seen = Seen.by(self._network, self._batches, sample)
+        seen = self._see(sample)
         is_plain = ~sample.is_tau & (seen.tau_probability < _PLAIN_BACKGROUND)
         weight = np.where(is_plain, 1 / _PLAIN_SHARE, 1)
         kept = sample.is_tau | seen.is_shown & (self._rng.random(len(sample)) * weight < 1)
-        sample, seen, weight = sample.take(kept), seen.take(kept), weight[kept]
-
-        rows, target = (
-            self._store(seen, weight),
-            [*(NOMINAL_EFFICIENCIES | {**efficiencies}).values()],
-        )
-        for chosen, tolerance in kinds_of_tau(sample, is_varied=False):
-            if chosen.any():
-                self._efficiencies.append(_Efficiency(rows[chosen], tolerance, target))
-        identity = sample.labels.identity
-        self._fakes += [
-            _Fakes(rows[identity == Identity.OTHER], _JET_WEIGHT, _floor(sample)),
-            _Fakes(rows[identity >= Identity.ELECTRON], _LEPTON_WEIGHT, _floor(sample)),
-        ]
-        some = self._rng.permutation(len(sample))[:_VARIED_JETS]
-        self._add_variations(sample.take(some), seen.take(some), weight[some], rows[some])
-
-    def _add_variations(
-        self, sample: LabelledJets, plain: Seen, weight: Array, rows: Array
-    ) -> None:
+        kept = self._rng.permutation(np.flatnonzero(kept))  # the first ones are then a fair sample
+        sample, seen = sample.take(kept), seen.take(kept)
+        some, varied = sample.take(np.arange(len(sample))[:_VARIED_JETS]), []
+        if not some.is_tau.any():
+            return
         for _, variation in VARIATIONS.values():
-            jets = variation(sample.jets, sample.jets.lengths > 0, self._rng)
-            seen = Seen.by(self._network, self._batches, replace(sample, jets=jets))
-            if np.allclose(seen.logits, plain.logits, atol=1e-3):  # as without clusters in Delphes
-                continue
-            varied, is_fake = self._store(seen, weight), ~sample.is_tau
-            self._fake_shifts.append(_Shift(varied[is_fake], rows[is_fake], _floor(sample)))
-            for chosen, tolerance in kinds_of_tau(sample, is_varied=True):
-                if chosen.any():
-                    self._tau_shifts.append(_Shift(varied[chosen], rows[chosen], tolerance))
+            found = self._see(
+                replace(some, jets=variation(some.jets, some.jets.lengths > 0, self._rng))
+            )
+            if not np.allclose(found.logits, seen.logits[: len(some)], atol=1e-3):
+                varied.append(found)
+        instead = {NOMINAL_EFFICIENCIES[name]: value for name, value in efficiencies.items()}
+        targets = [instead.get(nominal, nominal) for nominal in EFFICIENCIES]
+        groups = (
+            _Groups(sample, weight[kept], False),
+            _Groups(some, weight[kept][: len(some)], True),
+        )
+        self._datasets.append(_Dataset(seen, varied, *groups, torch.tensor(targets)))
 
-    def _store(self, seen: Seen, weight: Array) -> Array:
-        start = sum(map(len, self._seen))
-        self._seen.append(seen)
-        self._weights.append(weight * seen.is_shown)
-        return start + np.arange(len(seen))
+    def _see(self, labelled: LabelledJets) -> Seen:
+        return Seen.by(self._network, self._batches, labelled)
 
     def solve(self) -> None:
         flattening = self._network.flattening
         assert flattening is not None
-        if not (self._efficiencies and self._tau_shifts):
+        if not self._datasets:
             return
-        seen, cost = Seen.concatenate(self._seen), self._cost()
-        logits, circumstances = torch.from_numpy(seen.logits), torch.from_numpy(seen.circumstances)
-        cuts = torch.logit(1 - torch.tensor([*NOMINAL_EFFICIENCIES.values()]))
-        taus = max(len(group.rows) for group in self._efficiencies)
-        steps = min(int(_STEPS_PER_ROOT_TAU * taus**0.5) + 10, _MOST_STEPS)
+        # Adam needs inputs of one scale; the first layer takes that over at the end.
+        everything = np.concatenate(
+            [d.plain.circumstances[d.plain.is_shown] for d in self._datasets]
+        )
+        mean, spread = everything.mean(axis=0), everything.std(axis=0) + 0.1
+        for seen in (seen for d in self._datasets for seen in (d.plain, *d.varied)):
+            seen.circumstances = (seen.circumstances - mean) / spread
+        taus = max(float(dataset.groups.sizes.max()) for dataset in self._datasets)
+        self._minimise(flattening, min(int(_STEPS_PER_ROOT_TAU * taus**0.5) + 10, _MOST_STEPS))
+        flattening.hidden.weight /= torch.from_numpy(spread)
+        flattening.hidden.bias -= flattening.hidden.weight @ torch.from_numpy(mean)
 
+    def _minimise(self, flattening: Flattening, steps: int) -> None:
         torch.manual_seed(0)
         flattening.reset()
         flattening.requires_grad_(True)
         optimiser = torch.optim.Adam(flattening.parameters(), _RATE)
-        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps, pct_start=0.2)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, steps, pct_start=0.1)
         for _ in range(steps):
-            score = flattening(logits, circumstances)
-            passes = torch.sigmoid((torch.logit(score, 1e-6) - cuts) / _SMOOTHING)
-            prior = flattening.hidden.weight.square().sum() + flattening.shape.weight.square().sum()
             optimiser.zero_grad()
-            (cost(passes) + _PRIOR_WEIGHT * prior).backward()
+            weights = flattening.hidden.weight, flattening.shape.weight
+            cost = _PRIOR_WEIGHT * sum(weight.square().sum() for weight in weights)
+            torch.stack([d.cost(flattening, self._rng) for d in self._datasets]).sum().add(
+                cost
+            ).backward()
             optimiser.step()
             schedule.step()
         flattening.requires_grad_(False)
 
-    def _cost(self) -> Callable[[Tensor], Tensor]:
-        """As a function of how far each jet passes each working point, from 0 to 1."""
-        weights = np.concatenate(self._weights)
-        tau_rows, tolerances, targets = zip(*self._efficiencies)
-        fake_rows, fake_weights, floors = zip(*self._fakes)
-        varied_taus, plain_taus, shift_tolerances = zip(*self._tau_shifts)
-        varied_fakes, plain_fakes, shift_floors = zip(*self._fake_shifts)
-        groups = tau_rows, fake_rows, varied_taus, plain_taus, varied_fakes, plain_fakes
-        totals = _summing([rows for group in groups for rows in group], weights)
-        target, size, shift_size = torch.tensor(targets), _sizes(tau_rows), _sizes(varied_taus)
-        variance = _column(tolerances) ** 2 + target * (1 - target) / size
-        # A variation moves about a tenth of the taus across a cut, one way or the other.
-        shift_variance = _column(shift_tolerances) ** 2 + 0.1 / shift_size
 
-        def cost(passes: Tensor) -> Tensor:
-            taus, fakes, taus_after, taus_before, fakes_after, fakes_before = torch.sparse.mm(
-                totals, passes
-            ).split([len(group) for group in groups])
-            floor = _column(shift_floors)
-            growth = ((fakes_after + floor) / (fakes_before + floor) / _ALLOWED_GROWTH).log().relu()
-            return (
-                ((taus / size - target) ** 2 / variance).sum()
-                + (((taus_after - taus_before) / shift_size) ** 2 / shift_variance).sum()
-                + (_column(fake_weights) * (fakes + _column(floors)).log()).sum()
-                # It saturates, since some inputs leave no way to tell leptons from pions.
-                + _GROWTH_WEIGHT * (growth**2 / (0.25 + growth**2)).sum()
-            )
+class _Groups:
+    """Matrices whose product with [jets, cuts] gives efficiencies, and numbers of fakes."""
 
+    def __init__(self, labelled: LabelledJets, weight: Array, is_varied: bool) -> None:
+        masks, tolerances = zip(*(g for g in kinds_of_tau(labelled, is_varied) if g[0].any()))
+        self.tolerances = torch.tensor(tolerances)[:, None]
+        self.sizes = torch.tensor(np.array(masks)).sum(dim=1, keepdim=True)
+        self.taus = torch.tensor(np.array(masks)) / self.sizes
+        identity = labelled.labels.identity
+        kinds = np.array([identity == Identity.OTHER, identity >= Identity.ELECTRON])
+        self.fakes = torch.tensor(kinds * weight, dtype=torch.float32)  # jets, and leptons
+        self.few_fakes = _FEW_FAKES + _FEW_FAKES_PER_TAU * int(labelled.is_tau.sum())
+
+
+@dataclass
+class _Dataset:
+    plain: Seen
+    varied: list[Seen]  # its first jets, under each variation that changes them
+    groups: _Groups
+    varied_groups: _Groups
+    targets: Tensor
+
+    def cost(self, flattening: Flattening, rng: np.random.Generator) -> Tensor:
+        """With a few of the variations standing for all of them."""
+        passes, groups, targets = _passes(flattening, self.plain), self.groups, self.targets
+        variance = groups.tolerances**2 + targets * (1 - targets) / groups.sizes
+        cost = _huber((groups.taus @ passes - targets) ** 2 / variance)
+        log_fakes = (groups.fakes @ passes + groups.few_fakes).log().sum(dim=1)
+        cost = cost + log_fakes @ torch.tensor([_JET_WEIGHT, _LEPTON_WEIGHT])
+        chosen = rng.permutation(len(self.varied))[:_VARIATIONS_PER_STEP]
+        for number in chosen:
+            after = _passes(flattening, self.varied[number])
+            cost = cost + self._shift(passes[: len(after)], after) * len(self.varied) / len(chosen)
         return cost
 
-
-def _floor(sample: LabelledJets) -> float:
-    return _FEW_FAKES + _FEW_FAKES_PER_TAU * np.count_nonzero(sample.is_tau)
-
-
-def _column(values: Sequence[float]) -> Tensor:
-    return torch.tensor(values, dtype=torch.float32)[:, None]
-
-
-def _sizes(groups: Sequence[Array]) -> Tensor:
-    return _column([len(rows) for rows in groups])
+    def _shift(self, before: Tensor, after: Tensor) -> Tensor:
+        groups = self.varied_groups
+        variance = groups.tolerances**2 + _CROSSING / groups.sizes
+        # Detached, since more fakes without the variation are no cure.
+        allowed = _ALLOWED_GROWTH * ((groups.fakes @ before.detach()).sum(0) + groups.few_fakes)
+        growth = (((groups.fakes @ after).sum(0) + groups.few_fakes) / allowed).log().relu()
+        # It saturates, since some inputs leave no way to tell leptons from pions.
+        penalty = _GROWTH_WEIGHT * (growth**2 / (0.25 + growth**2)).sum()
+        return _huber((groups.taus @ (after - before)) ** 2 / variance) + penalty
 
 
-def _summing(groups: Sequence[Array], weights: Array) -> Tensor:
-    """A sparse matrix whose product with per-jet values is their weighted sum in each group."""
-    rows, offsets = np.concatenate(groups), offsets_of(np.array([len(g) for g in groups]))
-    places = torch.from_numpy(np.array([owners_of(offsets), rows]))
-    values = torch.from_numpy(weights[rows].astype(np.float32))
-    shape = len(groups), len(weights)
-    return torch.sparse_coo_tensor(places, values, shape, check_invariants=False).coalesce()
+def _passes(flattening: Flattening, seen: Seen) -> Tensor:
+    """[jets, cuts], from 0 to 1."""
+    logits, circumstances, is_shown = map(torch.from_numpy, vars(seen).values())
+    return torch.sigmoid(flattening.margins(logits, circumstances) / _SMOOTHING) * is_shown[:, None]
+
+
+def _huber(chi2: Tensor) -> Tensor:
+    """The sum of about chi2 up to 2 sigma, and linear beyond: some targets are out of reach."""
+    return (8 * ((1 + chi2 / 4).sqrt() - 1)).sum()

@@ -1,40 +1,49 @@
 """A score on which a cut keeps the same share of taus, whatever their mode and energy.
 
-The discriminant is d = log(p_tau / (p_other + w_e p_electron + w_mu p_muon)), and the score is
-the mean of sigmoid((d - centre_k) / width_k) over a few steps k. A small network sets the lepton
-weights, centres and widths from a jet's circumstances. They are fitted after the training.
+The discriminant is d = log(p_tau / (p_other + w_e p_electron + w_mu p_muon)). A small network
+takes a jet's circumstances, and gives the lepton weights and the cuts on d that keep 97, 90, 80,
+60 and 30% of such taus. The score is 0.03, 0.1, 0.2, 0.4 and 0.7 at those cuts, and its logit is
+linear in d between and beyond them. The network is fitted after the training.
 """
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from taureco.core.decay_modes import DecayMode
 from taureco.model.definitions import ListInput
 from taureco.model.features.by_name import JetFrameVector
-from taureco.reco.labels import Identity
 from taureco.training.networks.layout import Layout
 
-_STEPS, _HIDDEN, _LEPTONS = 4, 32, 2
-_FIRST_CENTRES = (2.0, 4.0, 5.5, 7.0)  # about where the taus of a trained network lie
+EFFICIENCIES = (0.97, 0.9, 0.8, 0.6, 0.3)
+_FIRST_CUT, _FIRST_GAP, _SMALLEST_GAP = 1.0, 1.0, 0.1  # in d, as is typical of a trained network
+_HIDDEN, _LEPTONS = 32, 2
 
 
 class Flattening(nn.Module):
+    levels: Tensor
+    running_sum: Tensor
+
     def __init__(self, inputs: ListInput) -> None:
         super().__init__()
-        width = len(inputs.features) + len(inputs.jet_features) + len(DecayMode)
-        self.hidden, self.shape = (
-            nn.Linear(width, _HIDDEN),
-            nn.Linear(_HIDDEN, 2 * _STEPS + _LEPTONS),
+        width, cuts = (
+            len(inputs.features) + len(inputs.jet_features) + len(DecayMode),
+            len(EFFICIENCIES),
         )
+        self.hidden, self.shape = nn.Linear(width, _HIDDEN), nn.Linear(_HIDDEN, cuts + _LEPTONS)
+        self.register_buffer(
+            "levels", torch.logit(1 - torch.tensor(EFFICIENCIES)), persistent=False
+        )
+        self.register_buffer("running_sum", torch.ones(cuts, cuts).triu(), persistent=False)
         self.reset()
         self.requires_grad_(False)
 
     @torch.no_grad()
     def reset(self) -> None:
-        """The same mapping for every jet."""
+        """The same cuts for every jet."""
         self.hidden.reset_parameters()
         self.shape.weight.zero_()
-        self.shape.bias.copy_(torch.tensor([*_FIRST_CENTRES, *[0] * (_STEPS + _LEPTONS)]))
+        self.shape.bias.zero_()
 
     @staticmethod
     def circumstances(layout: Layout, inputs: dict[str, Tensor], decay_mode: Tensor) -> Tensor:
@@ -44,11 +53,21 @@ class Flattening(nn.Module):
         mean = layout.sum_tokens(inputs["features"] * energy) / layout.sum_tokens(energy)
         return torch.cat([mean, inputs["jet"], decay_mode.softmax(dim=1)], dim=1)
 
-    def forward(self, identity: Tensor, circumstances: Tensor) -> Tensor:
-        """[jets, 1], from the identity logits."""
+    def margins(self, identity: Tensor, circumstances: Tensor) -> Tensor:
+        """[jets, cuts]: d minus each cut, from the identity logits."""
         shape = self.shape(torch.tanh(self.hidden(circumstances)))
-        centres, log_slopes, log_weights = shape.split([_STEPS, _STEPS, _LEPTONS], dim=1)
-        other, tau, leptons = identity.split([1, 1, _LEPTONS], dim=1)
-        assert (Identity.OTHER, Identity.TAU) == (0, 1)
-        discriminant = tau - torch.cat([other, leptons + log_weights], 1).logsumexp(1, keepdim=True)
-        return torch.sigmoid((discriminant - centres) * log_slopes.exp()).mean(1, keepdim=True)
+        first, gaps, log_weights = shape.split([1, len(EFFICIENCIES) - 1, _LEPTONS], dim=1)
+        steps = torch.cat([first + _FIRST_CUT, softplus(gaps + _FIRST_GAP) + _SMALLEST_GAP], dim=1)
+        other, tau, leptons = identity.split([1, 1, _LEPTONS], dim=1)  # as in `Identity`
+        background = torch.cat([other, leptons + log_weights], dim=1).logsumexp(1, keepdim=True)
+        return tau - background - steps @ self.running_sum
+
+    def forward(self, identity: Tensor, circumstances: Tensor) -> Tensor:
+        """The score, [jets, 1]."""
+        margins = self.margins(identity, circumstances)
+        above, above_next = margins[:, :-1], margins[:, 1:]
+        between = (above / (above - above_next)).clamp(0, 1) @ (self.levels[1:] - self.levels[:-1])[
+            :, None
+        ]
+        beyond = margins[:, :1].clamp(max=0) + margins[:, -1:].clamp(min=0)
+        return torch.sigmoid(self.levels[0] + between + beyond)
