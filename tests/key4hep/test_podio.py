@@ -69,6 +69,28 @@ def dump(path, *options):
     ).stdout
 
 
+def _prong(prong):
+    related = (
+        next((o.id().index for o in r), -1) for r in (prong.getTracks(), prong.getParticles())
+    )
+    return prong.getMomentum().x, prong.getCharge(), *related
+
+
+def assert_podio_follows_leptons_and_truth(path):
+    leptons, true = (taureco.read(path, name).tolist() for name in ("TauLeptons", "TauTruth"))
+    for event, leptons_here, true_here in zip(events(path), leptons, true, strict=True):
+        for identified, values in zip(event["TauLeptonID"], leptons_here, strict=True):
+            lepton = identified.getParticle()
+            assert (lepton.getPDG(), lepton.getMomentum().x) == (values["pdg"], values["px"])
+            assert [p.id().index for p in lepton.getParticles()] == values["particles"]
+            assert lepton.getTracks(0).id().index == values["track"]
+        for identified, values in zip(event["TauTruthID"], true_here, strict=True):
+            places = ("Taus", values["tau_index"]), ("TauLeptons", values["lepton_index"])
+            expected = [event[name][index] for name, index in places if index >= 0]
+            assert list(identified.getParticle().getParticles()) == expected
+    assert any(true)
+
+
 def assert_podio_agrees(path, particles):
     reader, expected = podio.reading.get_reader(str(path)), taureco.read(path)
     metadata = reader.get("metadata")[0]
@@ -91,6 +113,20 @@ def assert_podio_agrees(path, particles):
                 inputs[i].getEnergy() for i in values["particles"]
             ]
             assert all(track.trackStates_size() for track in tau.getTracks())
+            vertex = tau.getDecayVertex()
+            assert vertex.isAvailable() == (values["flight_length_error"] > 0)
+            if vertex.isAvailable():
+                assert vertex.isSecondary()
+                assert vertex.getPosition().z == values["decay_vertex"]["z"]
+                assert [_prong(p) for p in vertex.getParticles()] == [
+                    (p["px"], p["charge"], p["track"], p["particle"]) for p in values["prongs"]
+                ]
+        (primary,) = frame.get("TauPrimaryVertex")
+        assert primary.isPrimary()
+        for values in taus:
+            assert primary.getCovMatrix()[5] == pytest.approx(
+                values["vertex_error"]["z"] ** 2, 1e-5
+            )
     assert ak.count(expected.score) > 0
 
 
@@ -102,6 +138,7 @@ def assert_podio_agrees(path, particles):
 def test_values_relations_and_carried_collections(source, particles, out):
     taureco.run(source, out, chunk_size=5, truth=True)
     assert_podio_agrees(out, particles)
+    assert_podio_follows_leptons_and_truth(out)
     original = EXAMPLE if source == RNTUPLE else source  # not every podio is built for RNTuple
     before, after = (set(dump(path, "-e", "6").split("\n\n")[3:]) for path in (original, out))
     assert len(before) > 9
@@ -217,7 +254,8 @@ def test_the_frame_adapter_gives_the_same_file(source, options, tmp_path, out):
     writer.write_frame(metadata, "metadata")
     writer._writer.finish()
     taureco.run(source, out, **options)
-    assert_same_taus(taureco.read(tmp_path / "frames.root"), taureco.read(out))
+    for name in ("Taus", "TauLeptons", "TauDecayVertices", *["TauTruth"] * ("truth" in options)):
+        assert_same_taus(taureco.read(tmp_path / "frames.root", name), taureco.read(out, name))
 
 
 @needs_recent_podio
