@@ -5,8 +5,9 @@ from current_files import BASELINE, current_file
 
 import taureco
 from taureco.edm4hep.source.file import EventFile
+from taureco.edm4hep.taus.names import OutputNames
 
-TAUS = {"Taus", "TauID", "TauPi0s"}
+TAUS = set(OutputNames().all) - {"TauRest"}
 INPUT = {"MCParticles", "PandoraPFOs", "RecoMCTruthLink", "Chosen"}
 
 
