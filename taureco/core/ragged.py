@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 T = TypeVar("T", bound="Table")
+_FEW_LISTS = 200  # up to here, one search beats the three calls that counting takes
 
 
 @dataclass
@@ -66,7 +67,9 @@ def owners_of(offsets: Array) -> Array:
 
 def offsets_from_owners(owners: Array, lists: int) -> Array:
     """The inverse of `owners_of`; `owners` must be sorted."""
-    return owners.searchsorted(np.arange(lists + 1))
+    if lists < _FEW_LISTS:
+        return owners.searchsorted(np.arange(lists + 1))
+    return offsets_of(np.bincount(owners, minlength=lists)[:lists])
 
 
 def ranks_of(offsets: Array) -> Array:
@@ -111,9 +114,16 @@ def first_by(owners: Array, rows: Array, lists: int) -> Array:
 
 
 def best_by(owners: Array, rows: Array, merit: Array, lists: int) -> Array:
-    """For each list, the one of its `rows` with the highest merit, or -1."""
-    order = np.lexsort((-merit, owners))
-    return first_by(owners[order], rows[order], lists)
+    """For each list, the one of its `rows` with the highest merit, or -1.
+
+    The first wins a tie, and NaN is the lowest merit.
+    """
+    merit, highest = np.fmax(merit, -np.inf, dtype=np.float64), np.full(lists, -np.inf)
+    np.maximum.at(highest, owners, merit)
+    winners = (merit == highest[owners]).nonzero()[0][::-1]
+    best = np.full(lists, -1)
+    best[owners[winners]] = rows[winners]  # of repeated places, numpy assigns the last
+    return best
 
 
 def lookup(values: Array, rows: Array, missing: float) -> Array:

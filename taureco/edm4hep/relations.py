@@ -72,7 +72,9 @@ def read_members(chunk: Chunk, name: str) -> Links:
 
 def targets(chunk: Chunk, links: Links, type_name: str) -> list[Collection]:
     """The collections of that type that the links point into, as far as the source has them."""
-    found = (chunk.catalog.by_id.get(number) for number in sorted(set(links.collection.tolist())))
+    ids = links.collection
+    distinct = {*ids[:1].tolist(), *ids[ids != ids[:1]].tolist()}  # mostly, all are alike
+    found = (chunk.catalog.by_id.get(number) for number in sorted(distinct))
     return [c for c in found if c and c.type == type_name and not c.is_subset]
 
 

@@ -15,6 +15,7 @@ from taureco.rootio.keys import KeyHead
 _HEADER = struct.Struct(">h4iB")
 HEADER_BYTES = _HEADER.size
 _VERSION = 3
+_TABLE_NUMBER = np.dtype(">i4")
 _CHECKSUM_MARK = " crc32="
 _CHECKSUM_DIGITS = 8
 
@@ -42,7 +43,7 @@ def encode_basket(
     entries = len(starts) - 1
     payload = data
     if has_table:
-        table = (starts + key_length).astype(">i4")
+        table = (starts + key_length).astype(_TABLE_NUMBER)
         table[-1] = 0
         payload += i32(len(table)) + table.tobytes()
     header = BasketHeader(
@@ -55,29 +56,38 @@ def encode_basket(
     return _HEADER.pack(*header), payload
 
 
-def decode_basket(record: Array, entries: int) -> tuple[Array, Array]:
-    """A basket's data and its entries' edges. Files that were merged from many have baskets so
-    small that uproot's model of one costs as much as decompressing it."""
+class Basket(NamedTuple):
+    data: Array
+    entries: int
+    table: Array | None  # where each entry starts; None if all have one size
+    origin: int = 0  # what the table calls the start of the data
+
+    def starts(self) -> Array:
+        """The entries' edges in `data`. Most readers can do without them."""
+        if self.table is None:
+            return np.arange(self.entries + 1) * (len(self.data) // self.entries)
+        starts = self.table - self.origin
+        starts[-1] = len(self.data)
+        return starts
+
+
+def decode_basket(record: Array, entries: int) -> Basket:
+    """Files that were merged from many have baskets so small that uproot's model of one costs as
+    much as decompressing it."""
     key = KeyHead.of(record)
     payload, header_at = payload_of(record, key), key.fKeylen - HEADER_BYTES
-    header = BasketHeader._make(_HEADER.unpack_from(record.data, header_at))
+    header = BasketHeader._make(_HEADER.unpack_from(record, header_at))
     if key.fKeylen + key.fObjlen == key.fNbytes:
         _check_title(record[:header_at].tobytes(), payload.tobytes())
     size = header.fLast - key.fKeylen
-    data, table = payload[:size], payload[size:]
-    if header.fNevBuf == entries > 0 and size == len(data):
-        if not len(table) and size == entries * header.fNevBufSize:
-            return data, even_starts(size, entries)
-        numbers = table[: 4 * (entries + 2)]
-        if len(numbers) == 4 * (entries + 2) and numbers.view(">i4")[0] == entries + 1:
-            starts = numbers.view(">i4")[1:] - key.fKeylen
-            starts[-1] = size
-            return data, starts
+    if header.fNevBuf == entries > 0 and size >= 0:
+        if len(payload) == size == entries * header.fNevBufSize:
+            return Basket(payload, entries, None)
+        if len(payload) >= size + 4 * (entries + 2):
+            numbers = np.frombuffer(payload, _TABLE_NUMBER, entries + 2, size)
+            if numbers[0] == entries + 1:
+                return Basket(payload[:size], entries, numbers[1:], key.fKeylen)
     raise damaged("a basket does not hold the entries that its branch says")
-
-
-def even_starts(size: int, entries: int) -> Array:
-    return np.arange(entries + 1) * (size // entries)
 
 
 def _check_title(key: bytes, payload: bytes) -> None:

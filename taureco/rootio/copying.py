@@ -25,10 +25,10 @@ class Run:
     position: int
     sizes: Array
 
-    def read(self, source: StoredFile) -> bytearray:
+    def read(self, source: StoredFile) -> Array:
         """Their bytes, readdressed."""
         starts = offsets_of(self.sizes)
-        data = bytearray(source.read(self.origin, int(starts[-1])).data)
+        data = np.require(source.read(self.origin, int(starts[-1])), requirements="W")
         relocate_keys(data, starts, self.position)
         return data
 

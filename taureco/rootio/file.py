@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
 
+from taureco.core.ragged import Array
 from taureco.rootio.binary import counted, fields, frame, i16, i32, i64, string, tobject, u8, u32
 from taureco.rootio.classes import Struct
 from taureco.rootio.keys import DIRECTORY, WIDE, key, key_length
@@ -54,9 +55,9 @@ class RootFile:
         self._stream.seek(self.end)
         return self.end - size
 
-    def write_at(self, position: int, data: bytearray) -> None:
+    def write_at(self, position: int, data: Array) -> None:
         """Safe from any thread."""
-        rest = memoryview(data)
+        rest = data.data
         while rest:
             written = os.pwrite(self._stream.fileno(), rest, position)
             rest, position = rest[written:], position + written

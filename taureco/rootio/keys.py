@@ -65,7 +65,7 @@ def key(
     )
 
 
-def relocate_keys(data: bytearray, starts: Array, position: int) -> None:
+def relocate_keys(data: Array, starts: Array, position: int) -> None:
     """Tell the records of `data`, whose edges are `starts`, that it moves to `position`."""
 
     def at_every_byte(dtype: str) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 import uproot
 
 from taureco.core.ragged import Array, counts_of, offsets_of
-from taureco.rootio.baskets import decode_basket, even_starts
+from taureco.rootio.baskets import Basket, decode_basket
 from taureco.rootio.binary import new_pointer, string
 from taureco.rootio.branches import Branch
 from taureco.rootio.compression import payload_of
@@ -190,36 +190,54 @@ class StoredBranch:
         with parsing():  # uproot's list has the embedded basket too, but is slow to build
             return np.array(self._branch.entry_offsets)
 
-    def basket(self, number: int) -> tuple[Array, Array]:
-        """A basket's data, and its entries' edges."""
-        entries = int(self.edges[number + 1] - self.edges[number])
+    def basket(self, number: int) -> Basket:
+        entries = self.edges.item(number + 1) - self.edges.item(number)
         if number < len(self.basket_positions):
-            position, size = int(self.basket_positions[number]), int(self.basket_sizes[number])
+            position, size = self.basket_positions.item(number), self.basket_sizes.item(number)
             return decode_basket(self.file.read(position, size), entries)
         with parsing():
             embedded = self._branch.basket(number)
-        data, starts = embedded.data, embedded.byte_offsets
-        return data, even_starts(len(data), entries) if starts is None else starts
+        return Basket(embedded.data, entries, embedded.byte_offsets)
 
     def check_reaches(self, stop: int) -> None:
         if self.edges[-1] < stop:
             raise damaged(f"{self.name} has fewer entries than its tree")
 
-    def entries(self, start: int, stop: int) -> tuple[Array, Array]:
-        """The bytes of entries `start` to `stop`, and their edges."""
+    def _baskets(self, start: int, stop: int) -> Iterator[tuple[Basket, int, int]]:
+        """Each basket with some of those entries, and their range within it."""
         self.check_reaches(stop)
         edges = self.edges
-        pieces, sizes = [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
         for number in range(edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)):
-            data, starts = self.basket(number)
-            starts = starts[max(start - edges[number], 0) : stop - edges[number] + 1]
-            pieces.append(data[starts[0] : starts[-1]])
+            basket, first = self.basket(number), edges.item(number)
+            yield basket, max(start - first, 0), min(stop - first, basket.entries)
+
+    def entries(self, start: int, stop: int) -> tuple[Array, Array]:
+        """The bytes of entries `start` to `stop`, and their edges."""
+        pieces, sizes = [np.empty(0, np.uint8)], [np.empty(0, np.int64)]
+        for basket, low, high in self._baskets(start, stop):
+            starts = basket.starts()[low : high + 1]
+            pieces.append(basket.data[starts[0] : starts[-1]])
             sizes.append(counts_of(starts))
         data, size = np.concatenate(pieces), np.concatenate(sizes)
         offsets = offsets_of(size)
         if offsets[-1] != len(data) or size.min(initial=0) < 0:
             raise damaged(f"the baskets of {self.name} do not match its entries")
         return data, offsets
+
+    def numbers(self, start: int, stop: int, stored_type: np.dtype, count: int) -> Array:
+        """The `count` numbers in entries `start` to `stop`, in this machine's byte order."""
+        pieces = []
+        for basket, low, high in self._baskets(start, stop):
+            if high - low == basket.entries:
+                pieces.append(basket.data)
+            else:
+                starts = basket.starts()
+                pieces.append(basket.data[starts[low] : starts[high]])
+        width = stored_type.itemsize
+        if sum(map(len, pieces)) != count * width or any(len(piece) % width for piece in pieces):
+            raise damaged(f"{self.name} does not have one value for each object")
+        stored = [np.frombuffer(piece, stored_type) for piece in pieces or [b""]]
+        return np.concatenate(stored, dtype=stored_type.newbyteorder("="))
 
 
 class Field(NamedTuple):

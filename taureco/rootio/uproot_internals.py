@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from queue import Queue
 
+import numpy as np
 import xxhash
 from uproot.compression import ZSTD, compress, decompress
 from uproot.source.chunk import Chunk, Source
@@ -59,8 +60,9 @@ class LocalSource(Source):
         return self._size
 
     def chunk(self, start: int, stop: int) -> Chunk:
-        data = os.pread(self._stream.fileno(), min(stop, self._size) - start, start)
-        return Chunk(self, start, stop, TrivialFuture(data))
+        data = np.empty(min(stop, self._size) - start, np.uint8)  # writable, so it needs no copy
+        size = os.preadv(self._stream.fileno(), [data.data], start)
+        return Chunk(self, start, stop, TrivialFuture(data[:size]))
 
     def chunks(self, ranges: Sequence[tuple[int, int]], notifications: Queue[Chunk]) -> list[Chunk]:
         chunks = [self.chunk(start, stop) for start, stop in ranges]

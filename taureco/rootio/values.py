@@ -94,12 +94,7 @@ def decode_vectors(item: str, data: Array, starts: Array) -> tuple[Array, Array]
     counts, spare = np.divmod(counts_of(starts) - _VECTOR_HEADER.itemsize, dtype.itemsize)
     if counts.min(initial=0) < 0 or spare.any():
         raise damaged(f"a vector<{item}> has an impossible size")
-    return offsets_of(counts), native(data[~_header_mask(starts)], dtype)
-
-
-def native(data: Array, dtype: np.dtype) -> Array:
-    """Stored numbers in this machine's byte order; `data` is overwritten."""
-    return data.view(dtype).byteswap(inplace=True).view(dtype.newbyteorder())
+    return offsets_of(counts), data[~_header_mask(starts)].view(dtype).astype(dtype.newbyteorder("="))
 
 
 def _header_mask(starts: Array) -> Array:

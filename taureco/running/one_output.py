@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 from tqdm import tqdm
 
 from taureco.core.advice import USE_A_FOLDER
@@ -23,6 +24,8 @@ from taureco.running.file_options import FileOptions
 from taureco.running.sinks import Range, Sink, open_sink
 from taureco.settings import Settings
 from taureco.summary import Summary
+
+_LARGEST_KEPT_BYTES = 30 << 20  # glibc ignores a block of more than 32 MB
 
 
 def run_to_file(
@@ -52,6 +55,7 @@ def write_taus(
     """`place` goes into the output's `Origin`."""
     began, total, counter = time.perf_counter(), Summary(), EntryCounter(options.entries)
     fingerprints: list[str] = []
+    _keep_freed_memory()
     with (
         atomic_output(output, options.force, paths) as partial,
         open_sink(partial, Path(output).name, pipeline, options.keeping) as sink,
@@ -72,6 +76,14 @@ def write_taus(
         sink.finish(parameters)
     total.not_carried, total.seconds = sink.not_carried, time.perf_counter() - began
     return total
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each chunk's arrays back to the system, which clears them for the next.
+
+    It keeps blocks up to the size of the largest that it has seen freed: mallopt(3).
+    """
+    np.empty(_LARGEST_KEPT_BYTES, np.uint8)
 
 
 def _add_file(

@@ -112,7 +112,7 @@ def test_a_flip_in_the_index_is_noticed_or_harmless(tiny_output, tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "function"),
-    [(stored, "decode_basket"), (stores, "native"), (frames_copy, "plan_copy")],
+    [(stored, "decode_basket"), (stores, "offsets_of"), (frames_copy, "plan_copy")],
 )
 @pytest.mark.parametrize("bug", [KeyError, ValueError])
 def test_a_bug_of_ours_is_not_called_damage(module, function, bug, out, monkeypatch):

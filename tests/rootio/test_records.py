@@ -35,7 +35,8 @@ def test_a_basket_must_count_the_entries_that_its_branch_does():
     length = key_length(*names) + baskets.HEADER_BYTES
     header, payload = baskets.encode_basket(b"abc", np.array([0, 1, 3]), length, has_table=True)
     record = key(names, 200, 0, len(payload), len(payload), header) + payload
-    data, edges = baskets.decode_basket(np.frombuffer(record, np.uint8), 2)
+    basket = baskets.decode_basket(np.frombuffer(record, np.uint8), 2)
+    data, edges = basket.data, basket.starts()
     assert (data.tobytes(), edges.tolist()) == (b"abc", [0, 1, 3])
     entries_at = length - 9  # fNevBuf, before fLast and the flag
     miscounted = record[:entries_at] + i32(3) + record[entries_at + 4 :]

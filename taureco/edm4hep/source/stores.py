@@ -22,7 +22,7 @@ from taureco.rootio.classes import (
 )
 from taureco.rootio.damage import damaged
 from taureco.rootio.stored import Field, StoredBranch, StoredNTuple, StoredTree
-from taureco.rootio.values import Value, decode_all, decode_vectors, native
+from taureco.rootio.values import Value, decode_all, decode_vectors
 
 _NAME_OF_CODE = {number.code: name for name, number in NUMBERS.items()}
 _COUNT = np.dtype(">i4")
@@ -84,25 +84,22 @@ class TreeStore:
         }
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
-        data, starts = self.branches[branch].entries(start, stop)
         item = item_of(self.types[branch])
         if item in NUMBERS:
-            offsets, values = decode_vectors(item, data, starts)
+            offsets, values = decode_vectors(item, *self.branches[branch].entries(start, stop))
             return Rows(offsets, {"": values})
         children = self.children(branch)
         if not children:
             raise InputError(f"holds {branch} unsplit or without members; rewrite it with podio")
-        if len(data) != _COUNT.itemsize * (stop - start) or data.view(_COUNT).min(initial=0) < 0:
+        counts = self.branches[branch].numbers(start, stop, _COUNT, stop - start)
+        if counts.min(initial=0) < 0:
             raise damaged(f"{branch} has an impossible length")
-        rows = Rows(offsets_of(data.view(_COUNT)), {})
+        rows = Rows(offsets_of(counts), {})
         for member in members:
             child = children[member]
             code, length = child.description.streamer_type, child.description.leaf_length
             dtype = NUMBERS[_NAME_OF_CODE[code % FIXED_ARRAY]].dtype
-            data, _ = child.entries(start, stop)
-            if len(data) != rows.offsets[-1] * length * dtype.itemsize:
-                raise damaged(f"{child.name} does not have one value for each object")
-            values = native(data, dtype)
+            values = child.numbers(start, stop, dtype, rows.offsets[-1] * length)
             rows.columns[member] = values.reshape(-1, length) if code > FIXED_ARRAY else values
         return rows
 
