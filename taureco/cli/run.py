@@ -88,10 +88,13 @@ def run(
 
     An input is a file, a root:// URL, a quoted glob, or a list of those (@FILE, *.txt or *.list).
     """
+    gc.disable()  # modules are never garbage, so the collector is spared them now and later
     from taureco.running.file_options import FileOptions
     from taureco.running.one_output import run_to_file
     from taureco.settings import Settings
 
+    gc.freeze()
+    gc.enable()
     settings = Settings.checked(reconstruction)
     file_options = FileOptions.of(keep, drop, entries, chunk_size, force)
     if jobs or scheduler or output.endswith("/") or Path(output).is_dir():
@@ -114,7 +117,6 @@ def run(
             f"{output}: does not fit --format {file_format}; "
             f"end the name in .{file_format}, or in / for a folder"
         )
-    gc.freeze()  # spares the collector the imported modules, during the run and at exit
     _report(run_to_file(inputs, output, settings, file_options, progress=not quiet), quiet)
 
 

@@ -94,7 +94,9 @@ def decode_vectors(item: str, data: Array, starts: Array) -> tuple[Array, Array]
     counts, spare = np.divmod(counts_of(starts) - _VECTOR_HEADER.itemsize, dtype.itemsize)
     if counts.min(initial=0) < 0 or spare.any():
         raise damaged(f"a vector<{item}> has an impossible size")
-    return offsets_of(counts), data[~_header_mask(starts)].view(dtype).astype(dtype.newbyteorder("="))
+    return offsets_of(counts), data[~_header_mask(starts)].view(dtype).astype(
+        dtype.newbyteorder("=")
+    )
 
 
 def _header_mask(starts: Array) -> Array:

@@ -1,0 +1,17 @@
+import numpy as np
+import pytest
+
+from taureco.core.ragged import best_by, offsets_from_owners, offsets_of
+
+
+def test_the_best_is_the_first_of_a_tie_and_nan_only_for_want_of_another():
+    owners = np.array([3, 0, 0, 3, 0, 1, 1, 3])
+    merit = np.array([np.nan, 1, 2, -5, 2, np.nan, np.nan, -7])
+    assert best_by(owners, 10 + np.arange(8), merit, 5).tolist() == [12, 15, -1, 13, -1]
+
+
+@pytest.mark.parametrize("lists", [0, 5, 1000])
+def test_offsets_from_owners_with_empty_lists_anywhere(lists):
+    counts = np.arange(lists) % 4 % 3
+    owners = np.arange(lists).repeat(counts)
+    assert offsets_from_owners(owners, lists).tolist() == offsets_of(counts).tolist()
