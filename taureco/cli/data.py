@@ -5,7 +5,7 @@ import click
 from taureco.cli import options
 from taureco.errors import OutputError, require
 from taureco.reco.jet_definition import CONVENTIONS_BY_OPTION, JetDefinition
-from taureco.simulation.processes import PROCESSES
+from taureco.simulation.processes import PROCESSES, Z_DECAYS
 
 
 def _energy_range(
@@ -34,6 +34,14 @@ def _energy_range(
 @click.option(
     "--vertex", type=click.Choice(["narrow", "wide", "both"]), default="narrow", show_default=True
 )
+@click.option(
+    "--polarisation", type=float, help="Of the tau-, from -1 to 1.  [default: the physical one]"
+)
+@click.option("--z-decay", type=click.Choice(list(Z_DECAYS)), help="In ZH.  [default: all]")
+@click.option(
+    "--cp-angle", type=float, metavar="DEGREES", help="Of H to taus: 0 is CP-even, 90 CP-odd."
+)
+@click.option("--pythia", multiple=True, metavar="'NAME = VALUE'", help="A setting; repeatable.")
 @click.option("--vary", is_flag=True, help="Vary response, beam and polarisation, for training.")
 @click.option("--reuse", default=1, show_default=True, help="Responses per generated event.")
 @click.option("--seed", default=1, show_default=True)
@@ -45,7 +53,8 @@ def simulate(output: str, jobs: int | None, force: bool, quiet: bool, **sample: 
     if not output.endswith(".root"):
         raise OutputError(f"{output}: the events are written with ROOT; end the name in .root")
     require("simulate", "pythia8mc")
-    from taureco.simulation.simulate import Sample, simulate
+    from taureco.simulation.sample import Sample
+    from taureco.simulation.simulate import simulate
 
     simulate(Sample.checked(sample), output, jobs, force, progress=not quiet)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from taureco.analysis.kinematics import HALF_CROSSING_ANGLE
 from taureco.core.events import ENERGY, X, Y
 from taureco.simulation.generator import Primaries
 
@@ -13,7 +14,7 @@ VERTEX_SPREADS = {"narrow": (0.006, 3e-5, 0.4), "wide": (0.5, 0.5, 40.0)}
 @dataclass(frozen=True)
 class Beam:
     spread: tuple[float, ...]
-    half_crossing_angle: float = 0.015
+    half_crossing_angle: float = HALF_CROSSING_ANGLE
 
 
 def place(primaries: Primaries, events: int, beam: Beam, rng: np.random.Generator) -> Primaries:

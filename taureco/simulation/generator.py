@@ -1,6 +1,8 @@
 """Events from Pythia, cut down to the particles that the response and the labels need."""
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from unittest import mock
 
@@ -10,7 +12,8 @@ import pythia8mc
 
 from taureco.core.ragged import Array, Table, offsets_of, owners_of, renumber
 from taureco.errors import SettingsError
-from taureco.simulation.processes import Process
+
+_MOST_BATCHES = 20
 
 
 @dataclass
@@ -27,22 +30,44 @@ class Primaries(Table):
     mother: Array  # row, or -1
 
 
-def generate(
-    process: Process, energy: float, events: int, seed: int, polarisation: float | None
-) -> Primaries:
-    """Without a `polarisation`, taus have the physical one; they then decay seven times slower."""
+def _initialised(settings: Sequence[str], energy: float, seed: int) -> pythia8mc.Pythia:
     # ROOT and Key4hep point this at another Pythia version's data, which pythia8mc refuses.
     with mock.patch.dict(os.environ):  # which puts it back
         os.environ.pop("PYTHIA8DATA", None)
         pythia = pythia8mc.Pythia("", False)
-    settings = ["Print:quiet = on", "Beams:idA = 11", "Beams:idB = -11", f"Beams:eCM = {energy}"]
-    settings += ["Random:setSeed = on", f"Random:seed = {seed}", *process.settings]
-    if polarisation is not None:
-        settings += ["TauDecays:mode = 3", f"TauDecays:tauPolarization = {polarisation}"]
-    if not all(map(pythia.readString, settings)) or not pythia.init():
-        raise SettingsError(f"Pythia cannot make this process at {energy} GeV; change --energy")
+    beams = "Beams:idA = 11", "Beams:idB = -11", f"Beams:eCM = {energy}"
+    random = "Random:setSeed = on", f"Random:seed = {seed}"
+    for line in ("Print:quiet = on", *beams, *random, *settings):
+        if not pythia.readString(line, False) or not _is_as_written(pythia.settings, line):
+            raise SettingsError(
+                f"Pythia does not take '{line}'; look up the name and its values in its manual"
+            )
+    if not pythia.init():
+        raise SettingsError(
+            f"Pythia cannot make this process at {energy} GeV; change --energy or --pythia"
+        )
+    return pythia
+
+
+def _is_as_written(settings: pythia8mc.Settings, line: str) -> bool:
+    """Without a word, Pythia moves a number into its range, and takes any unknown word for off."""
+    name, _, value = (part.strip().lower() for part in line.partition("="))
+    if settings.isFlag(name):
+        return settings.flag(name) or value in ("off", "no", "false", "0")
+    if settings.isParm(name) or settings.isMode(name):
+        stored = settings.parm(name) if settings.isParm(name) else settings.mode(name)
+        with suppress(ValueError):
+            return stored == float(value)
+        return False
+    return True
+
+
+def generate(settings: Sequence[str], energy: float, events: int, seed: int) -> Primaries:
+    pythia = _initialised(settings, energy, seed)
     batches: list[ak.Array] = []
     while missing := events - sum(map(len, batches)):  # Pythia skips the events that fail
+        if len(batches) == _MOST_BATCHES:
+            raise SettingsError("Pythia fails on most events; change --energy or --pythia")
         batches.append(pythia.nextBatch(missing)["prt"])
     record = ak.concatenate(batches)
     offsets, flat = offsets_of(ak.to_numpy(ak.num(record))), ak.flatten(record)

@@ -2,14 +2,11 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
-from pydantic import Field, model_validator
 from tqdm import tqdm
 
 from taureco._version import __version__
-from taureco.core.frozen import Frozen, Positive
 from taureco.core.parallel import default_threads, ordered_map
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Collection
@@ -21,30 +18,9 @@ from taureco.simulation.detectors import DETECTORS
 from taureco.simulation.generator import generate
 from taureco.simulation.processes import PROCESSES
 from taureco.simulation.response import respond
+from taureco.simulation.sample import Sample
 
 _BATCH = 1000  # generated events that share one seed, energy and polarisation
-
-
-class Sample(Frozen):
-    process: str
-    events: int = Field(ge=1)
-    energy: tuple[Positive, Positive] | None = None  # each batch draws one from this range
-    detector: Literal["cld", "idea"] = "cld"
-    vertex: Literal["narrow", "wide", "both"] = "narrow"
-    vary: bool = False  # the response, the beam and the tau polarisation, from batch to batch
-    reuse: int = Field(1, ge=1)  # responses per generated event
-    seed: int = Field(1, ge=0)
-
-    @model_validator(mode="after")
-    def _is_possible(self) -> "Sample":
-        if self.process not in PROCESSES:
-            raise ValueError(f"the process must be one of {', '.join(PROCESSES)}")
-        lowest = PROCESSES[self.process].lowest_energy
-        if self.energy and not lowest <= self.energy[0] <= self.energy[1] <= 3000:
-            raise ValueError(
-                f"{self.process} needs a rising energy range within {lowest} to 3000 GeV"
-            )
-        return self
 
 
 def simulate(
@@ -75,8 +51,8 @@ def simulate_batch(sample: Sample, start: int) -> list[tuple[int, list[Content]]
     stop = min(start + _BATCH * sample.reuse, sample.events)
     count = -((start - stop) // sample.reuse)
     energy = rng.uniform(*sample.energy) if sample.energy else process.energy
-    polarisation = rng.uniform(-1, 1) if sample.vary else None
-    generated = generate(process, energy, count, int(rng.integers(1, 900_000_000)), polarisation)
+    settings = sample.pythia_settings(rng.uniform(-1, 1) if sample.vary else sample.polarisation)
+    generated = generate(settings, energy, count, int(rng.integers(1, 900_000_000)))
 
     batch = []
     for first in range(start, stop, count):
