@@ -13,6 +13,7 @@ nav:
       - inputs.md
       - output.md
       - python.md
+      - analysis.md
       - key4hep.md
       - api.md
   - Models:

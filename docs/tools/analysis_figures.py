@@ -4,6 +4,7 @@ python docs/tools/analysis_figures.py HALF_CROSSING_ANGLE FILE...
 """
 
 import sys
+from itertools import pairwise
 
 import awkward as ak
 import numpy as np
@@ -34,7 +35,7 @@ for mode, true_channel, edges in (
     masses = {"network": own.mass, "parts": (own.charged + own.neutral).mass}
     if mode == DecayMode.H_PI0:
         masses["first π0"] = (own.charged + ak.firsts(own.pi0s)).mass
-    for low, high in zip(edges, edges[1:]):
+    for low, high in pairwise(edges):
         is_inside = (own.true.mass > low) & (own.true.mass <= high)
         print(f"{mode.label}, {low} to {high} GeV, {ak.sum(is_inside)} taus:")
         for name, mass in masses.items():

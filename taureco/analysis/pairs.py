@@ -74,9 +74,10 @@ def z_to_leptons(leptons: ak.Array) -> tuple[ak.Array, ak.Array]:
     is_pair = leptons["pdg"][one] == -leptons["pdg"][other]
     one, other = one[is_pair], other[is_pair]
     chosen = _best_two(one, other, -abs((p4[one] + p4[other]).mass - Z_MASS))
-    is_other = ak.all(ak.local_index(leptons)[:, :, None] != ak.to_regular(chosen[:, None]), axis=2)
+    first, second = (ak.fill_none(ak.firsts(chosen[:, n:]), -1) for n in (0, 1))
+    index = ak.local_index(leptons, axis=1)
     z = ak.firsts(p4[chosen[:, :1]] + p4[chosen[:, 1:]])
-    return z, leptons[is_other]
+    return z, leptons[(index != first) & (index != second)]
 
 
 def _best_two(one: ak.Array, other: ak.Array, merit: ak.Array) -> ak.Array:

@@ -23,8 +23,10 @@ def polarisation_observables(
 
     For π, ρ and three-prong a1 decays, ω = h·n: the polarimeter vector along the tau's flight. h
     follows from the V-A amplitude and the hadronic current, which for the a1 is CLEO's fit (Phys.
-    Rev. D 61, 012002). It depends on where the tau lies on [its cone][taureco.analysis.tau_momenta],
-    so ω is averaged over the cone, with the decay rate and that point's likelihood as weights.
+    Rev. D 61, 012002). It depends on where the tau lies on its cone (see
+    [`tau_momenta`][taureco.analysis.tau_momenta]), so ω is averaged over the cone, with the decay
+    rate and each point's likelihood as weights.
+
     With x as the visible share of the tau's energy, a pion has ω ≈ 2x - 1, and a lepton, by
     Michel's spectrum, ω = (1 + x - 8x²) / (5 + 5x - 4x²).
 

@@ -153,7 +153,8 @@ def test_a_rhos_omega_is_the_textbooks():
     pairs, pions, pi0s = two_rhos((0.7, -0.4))
     omega = analysis.polarisation_observables(pairs, AT_REST)[0]
     for found, tau, pion, pi0 in zip(omega, back_to_back(), pions, pi0s):
-        q, neutrino = (p4.boostCM_of_p4(tau) for p4 in (pion - pi0, tau - pion - pi0))
+        at_rest, pion, pi0 = (p4.to_xyzt().boostCM_of_p4(tau) for p4 in (tau, pion, pi0))
+        q, neutrino = pion - pi0, at_rest - pion - pi0
         h = q * (2 * q.dot(neutrino)) - neutrino * q.dot(q)
         assert found == pytest.approx(np.sign(tau.pz) * h.pz / h.energy, abs=0.05)  # the grid's
 

@@ -40,8 +40,7 @@ def test_the_taus_are_found(sample, request):
 
 @pytest.mark.parametrize(
     ("mode", "use_direction", "sensitivity"),
-    [(0, True, 0.577), (1, True, 0.577), (10, True, 0.577), (-1, True, 0.22)]
-    + [(1, False, 0.49), (10, False, 0.44)],
+    [*((m, True, 0.577) for m in (0, 1, 10)), (-1, True, 0.22), (1, False, 0.49), (10, False, 0.44)],
 )
 @pytest.mark.parametrize("side", [0, 1])
 def test_omega_is_optimal(right_handed, mode, use_direction, sensitivity, side):
@@ -68,9 +67,8 @@ def test_the_masses(higgs):
 def test_every_channel_gives_the_cp_angle(higgs, method, modes):
     more = [higgs.taus] * (method == "polarimeters")
     found = getattr(analysis, f"acoplanarity_by_{method}")(higgs.pairs, *more)
-    result = analysis.fit_cp_angle(
-        found[ak.all(ak.sort(higgs.pairs.decay_mode) == [modes], axis=1)]
-    )
+    low, high = (bound(higgs.pairs.decay_mode, axis=1) for bound in (ak.min, ak.max))
+    result = analysis.fit_cp_angle(found[(low == modes[0]) & (high == modes[1])])
     assert abs(result.value - np.radians(30)) < 3 * result.error < np.radians(45)
 
 

@@ -58,7 +58,8 @@ def test_the_z_decays_as_asked(decay, codes, out):
 
 
 def test_a_pythia_setting_changes_the_lifetime(out):
-    taus = true_taus(simulated(out, "tautau", "-n", 200, pythia=("15:tau0 = 0.3", *PIONS)))
+    options = "-n", 200, "--polarisation", 0
+    taus = true_taus(simulated(out, "tautau", *options, pythia=("15:tau0 = 0.3", *PIONS)))
     lengths = (taus.decay_vertex - taus.vertex).mag * taus.full.mass / taus.full.p
     assert ak.mean(lengths) == pytest.approx(0.3, rel=0.15)
 
