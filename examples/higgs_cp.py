@@ -29,11 +29,10 @@ for seed, true in enumerate((0, 45, 90), 1):
     masses["collinear"].append(analysis.collinear_mass(pairs, higgs))
     masses["visible"].append((pairs[:, 0] + pairs[:, 1]).mass)
 
-    taus = analysis.tau_momenta(pairs, higgs)
     methods = {
         "impact": analysis.acoplanarity_by_impact(pairs),
         "planes": analysis.acoplanarity_by_planes(pairs),
-        "polarimeters": analysis.acoplanarity_by_polarimeters(pairs, taus),
+        "polarimeters": analysis.acoplanarity_by_polarimeters(pairs, higgs),
     }
     for name, acoplanarity in methods.items():
         value, error = np.degrees(analysis.fit_cp_angle(acoplanarity))
@@ -41,11 +40,11 @@ for seed, true in enumerate((0, 45, 90), 1):
         print(f"generated {true}°, by {name} {value:.1f} ± {error:.1f}°")
     best = ak.drop_none(methods["polarimeters"])
     style = {"density": True, "histtype": "step", "label": f"α = {true}°"}
-    angle_axes.hist(np.degrees(best.angle), 12, (0, 360), weights=best.weight, **style)
+    angle_axes.hist(np.degrees(best.angle), np.arange(0, 361, 30), weights=best.weight, **style)
 
 for name, parts in masses.items():
     mass = ak.to_numpy(ak.drop_none(ak.concatenate(parts)))
-    counts, edges, _ = mass_axes.hist(mass, np.arange(40.5, 170), histtype="step", label=name)
+    counts, edges, _ = mass_axes.hist(mass, np.arange(0.5, 170), histtype="step", label=name)
     low, median, high = np.percentile(mass, (16, 50, 84))
     peak = edges[counts.argmax()] + 0.5
     print(f"{name} mass: peak {peak:.0f}, median {median:.1f}, 68% in {low:.1f} to {high:.1f} GeV")

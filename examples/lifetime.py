@@ -12,7 +12,7 @@ import taureco
 from taureco import analysis
 
 parser = options(__doc__, events=100_000)
-parser.add_argument("--measure", nargs="+", help="CLD files of tau pairs at 91.2 GeV")
+parser.add_argument("--measure", nargs="+", help="CLD full simulation, with the narrow beam spot")
 given = parser.parse_args()
 GENERATED = 87.11  # Pythia's cτ in µm
 # For speed, every tau decays to three pions, and without spin.
@@ -39,7 +39,7 @@ print(f"mean tau momentum {momentum:.2f} GeV")
 
 samples = {"fast simulation": sample(given.events, seed=1)}
 if given.measure:
-    samples["your files"] = given.measure
+    samples["full simulation"] = given.measure
 figure = Figure((4.6 * len(samples), 3.4), layout="constrained")
 for axes, (name, files) in zip(figure.subplots(1, len(samples), squeeze=False)[0], samples.items()):
     taus = selected(taureco.Reconstructor(ignore_lifetime=True).reconstruct(files))

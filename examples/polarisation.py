@@ -13,7 +13,7 @@ import taureco
 from taureco import analysis
 
 parser = options(__doc__, events=8000)
-parser.add_argument("--measure", nargs="+", help="CLD tau pair files with the narrow beam spot")
+parser.add_argument("--measure", nargs="+", help="CLD full simulation, with the narrow beam spot")
 given = parser.parse_args()
 reconstructor = taureco.Reconstructor()
 CHANNELS = {"π": (0, 0.58), "ρ": (1, 0.58), "a1": (10, 0.58), "e, μ": (-1, 0.22)}  # mode, ideal S
@@ -44,7 +44,7 @@ results = {true: measured(path) for true, path in data.items()}
 for true, result in results.items():
     print(f"generated {true:+.2f}, measured {result:+.3f}")
 if given.measure:
-    print(f"your files: {measured(given.measure):+.3f}")
+    print(f"full simulation: {measured(given.measure):+.3f}")
 
 # Systematic uncertainty: change the data, reconstruct it again, and keep the templates.
 events = uproot.open(data[-0.15])["events"].arrays()
@@ -59,7 +59,7 @@ for name, factors in {
         varied = ak.with_field(varied, events[branch] * factor, branch)
     print(f"{name}: shift {measured(varied).value - results[-0.15].value:+.4f}")
 
-figure = Figure((10, 2.9), layout="constrained")
+figure = Figure((9.2, 3), layout="constrained")
 for axes, (name, (mode, ideal)) in zip(figure.subplots(1, 4), CHANNELS.items()):
     templates = {"P = +1": plus[plus_mode == mode], "P = −1": minus[minus_mode == mode]}
     sensitivity = analysis.polarisation_sensitivity(*templates.values())
@@ -68,7 +68,7 @@ for axes, (name, (mode, ideal)) in zip(figure.subplots(1, 4), CHANNELS.items()):
         axes.hist(
             ak.flatten(omega, axis=None), np.linspace(-1, 1, 21), histtype="step", label=label
         )
-    axes.set(xlabel="ω", title=f"{name}: S = {sensitivity:.2f} (ideal {ideal})")
+    axes.set(xlabel="ω", title=f"{name}\nS = {sensitivity:.2f}, ideal {ideal}")
 figure.axes[0].set(ylabel="taus")
-figure.axes[-1].legend(loc="upper left")
+figure.axes[-1].legend(loc="upper right", handlelength=0.6, fontsize="small")
 figure.savefig(given.folder / "polarisation.png")

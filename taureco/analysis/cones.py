@@ -57,6 +57,12 @@ class Cones:
         turn = np.reshape(azimuth, (-1, 1))
         return self._centre + self._u * np.cos(turn) + self._v * np.sin(turn)
 
+    def pair(self, azimuth: Array | float) -> tuple[Array, Array]:
+        """The momenta of the τ⁻ and the τ⁺."""
+        tau = self.tau(azimuth)
+        minus = np.where(self.legs.charge[:, None] < 0, tau, self.total - tau)
+        return minus, self.total - minus
+
     def crossings(self) -> Array:
         """The two azimuths that leave the other side's neutrino massless too, or come nearest."""
         # That mass squared is rest² + m_τ² - 2 rest · tau.
@@ -71,6 +77,12 @@ class Cones:
         square = lorentz.product(self._rest - tau, self._rest - tau)
         miss = square - np.clip(square, 0, self._highest_square)
         return robust(miss**2 / self._variance) + self._flights.cost(tau, self.total - tau)
+
+
+def probabilities(costs: Array) -> Array:
+    """From -2 log(likelihood), as [directions, taus]."""
+    likelihoods = np.exp((costs.min(axis=0) - costs) / 2)
+    return likelihoods / likelihoods.sum(axis=0)
 
 
 def _has_photons(legs: Legs) -> Array:

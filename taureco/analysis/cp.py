@@ -4,8 +4,9 @@ import awkward as ak
 import numpy as np
 
 from taureco.analysis import lorentz
+from taureco.analysis.cones import AZIMUTHS, Cones, probabilities
 from taureco.analysis.polarimeters import Polarimeters
-from taureco.analysis.rows import Legs, PairRows, four_vectors
+from taureco.analysis.rows import Legs, Momenta, PairRows
 from taureco.core.decay_modes import DecayMode
 from taureco.core.events import ENERGY, TAU_MASS, XYZ
 from taureco.core.ragged import Array
@@ -62,32 +63,43 @@ def acoplanarity_by_planes(pairs: ak.Array) -> ak.Array:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def acoplanarity_by_polarimeters(pairs: ak.Array, taus: ak.Array) -> ak.Array:
+def acoplanarity_by_polarimeters(pairs: ak.Array, total: Momenta) -> ak.Array:
     """φ between the polarimeter vectors h, where each side is a π, a ρ or a three-prong a1.
 
     As [`acoplanarity_by_impact`][taureco.analysis.acoplanarity_by_impact], but about the τ⁻ in the
-    pair's rest frame. The weight is the product of the two h's lengths across that axis. With
+    pair's rest frame. The weight is the product of the two h's lengths across that axis; with
     perfect momenta it is the event's A, for all these modes alike.
+
+    weight × exp(iφ) is averaged over the directions that
+    [`tau_momenta`][taureco.analysis.tau_momenta] chooses from, by their likelihoods and both decay
+    rates. The best direction alone would be pulled into the plane of the visible momenta whenever
+    radiation falsifies `total`, and would fake a term in cos φ.
 
     Args:
         pairs: From [`best_pair`][taureco.analysis.best_pair].
-        taus: Their full momenta, from [`tau_momenta`][taureco.analysis.tau_momenta].
+        total: The momentum of the two taus together.
 
     Examples:
         >>> import taureco
         >>> from taureco import analysis
         >>> taus = taureco.Reconstructor().reconstruct("examples/events.edm4hep.root")
         >>> pairs = analysis.best_pair(taus)
-        >>> full = analysis.tau_momenta(pairs, analysis.collision(91.2))
-        >>> len(analysis.acoplanarity_by_polarimeters(pairs, full))
+        >>> len(analysis.acoplanarity_by_polarimeters(pairs, analysis.collision(91.2)))
         40
     """
-    rows = PairRows(pairs, taus[:, 0] + taus[:, 1])
-    full, legs = four_vectors(ak.flatten(taus[rows.present])), rows.legs
-    chosen, vectors = legs.has_polarimeter, np.full((len(legs), 4), np.nan)
-    polarimeter = Polarimeters(legs.take(chosen)).of(full[chosen])
-    vectors[chosen] = polarimeter * TAU_MASS / lorentz.product(full[chosen], polarimeter)[:, None]
-    turn = _turn(vectors[::2], vectors[1::2], full[::2], rows.total)
+    rows = PairRows(pairs, total)
+    chosen = np.flatnonzero(rows.minus.has_polarimeter & rows.plus.has_polarimeter)
+    of_minus, of_plus = (Polarimeters(legs.take(chosen)) for legs in (rows.minus, rows.plus))
+    costs, turns = [], []
+    for cones in (Cones(rows, 2 * chosen), Cones(rows, 2 * chosen + 1)):
+        for azimuth in AZIMUTHS:
+            minus, plus = cones.pair(azimuth)
+            one, other = of_minus.of(minus), of_plus.of(plus)
+            rates = lorentz.product(minus, one) * lorentz.product(plus, other) / TAU_MASS**2
+            costs.append(cones.cost(azimuth) - 2 * np.log(rates))
+            turns.append(_turn(one, other, minus, cones.total) / rates)
+    turn = np.full(len(rows.total), np.nan, complex)
+    turn[chosen] = (probabilities(np.array(costs)) * turns).sum(axis=0)
     return _as_records(rows, turn)
 
 

@@ -90,6 +90,9 @@ def _area(a: Array, b: Array) -> Array:
 def proper_lengths(taus: ak.Array, momentum: ak.Array | float) -> ak.Array:
     """c times the time that each tau lived, in mm: flight length × tau mass / momentum.
 
+    The beam spot must be narrow. In a wide one the taus' own tracks pull the primary vertex after
+    them, and the flights come out too short.
+
     Args:
         taus: Taus or pairs.
         momentum: The size of the full momentum, neutrino included: one number, or one for each

@@ -4,7 +4,7 @@ import awkward as ak
 import numpy as np
 
 from taureco.analysis import lorentz
-from taureco.analysis.cones import AZIMUTHS, Cones
+from taureco.analysis.cones import AZIMUTHS, Cones, probabilities
 from taureco.analysis.polarimeters import Polarimeters
 from taureco.analysis.rows import Momenta, PairRows
 from taureco.core.events import TAU_MASS
@@ -63,8 +63,7 @@ def _averaged(cones: Cones, use_direction: bool) -> Array:
     s = (γ p/m - total/M) / √(γ² - 1)."""
     weights = np.ones(len(AZIMUTHS))
     if use_direction:
-        costs = np.array([cones.cost(azimuth) for azimuth in AZIMUTHS])
-        weights = np.exp((costs.min(axis=0) - costs) / 2)
+        weights = probabilities(np.array([cones.cost(azimuth) for azimuth in AZIMUTHS]))
     polarimeters, mean = Polarimeters(cones.legs), np.zeros((2, len(cones.legs)))
     at_rest = cones.total / geometry.mass(cones.total)[:, None]
     for azimuth, weight in zip(AZIMUTHS, weights):

@@ -181,10 +181,8 @@ def test_the_angle_between_decay_planes(pi0_energy, turn):
 
 
 def test_the_angle_between_two_pions_polarimeters():
-    taus = ak.unflatten(momenta([row(tau) for tau in back_to_back()]), 2)
-    assert analysis.acoplanarity_by_polarimeters(two_pions(2.5), taus)[0].tolist() == pytest.approx(
-        {"angle": 2.5, "weight": np.sqrt(0.75 * 0.96)}
-    )
+    found = analysis.acoplanarity_by_polarimeters(two_pions(2.5), AT_REST)[0].tolist()
+    assert found == pytest.approx({"angle": 2.5, "weight": np.sqrt(0.75 * 0.96)}, abs=0.07)
 
 
 def everything(events):
@@ -199,7 +197,7 @@ def everything(events):
         analysis.proper_lengths(pairs, 45),
         analysis.acoplanarity_by_impact(pairs).angle,
         analysis.acoplanarity_by_planes(pairs).angle,
-        analysis.acoplanarity_by_polarimeters(pairs, taus).angle,
+        analysis.acoplanarity_by_polarimeters(pairs, total).angle,
     ]
     assert all(len(result) == len(events) for result in results)
     return results

@@ -24,9 +24,8 @@ def test_the_polarisation(tmp_path):
     results = numbers("generated #, measured # ± #")
     assert [true for true, _, _ in results] == [-1, -0.15, 1]
     assert all(abs(value - true) < 3 * error < 0.6 for true, value, error in results)
-    assert [0.3 < found / ideal < 1.4 for found, ideal in numbers("sensitivity #, ideal #")] == [
-        True
-    ] * 4
+    ratios = [found / ideal for found, ideal in numbers("sensitivity #, ideal #")]
+    assert ratios == pytest.approx([0.9] * 4, abs=0.55)
     (photons,), (tracks,) = numbers("shift #")
     assert 0 < abs(photons) < 0.1
     assert abs(tracks) < 0.1

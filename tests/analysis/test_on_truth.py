@@ -40,7 +40,12 @@ def test_the_taus_are_found(sample, request):
 
 @pytest.mark.parametrize(
     ("mode", "use_direction", "sensitivity"),
-    [*((m, True, 0.577) for m in (0, 1, 10)), (-1, True, 0.22), (1, False, 0.49), (10, False, 0.44)],
+    [
+        *((m, True, 0.577) for m in (0, 1, 10)),
+        (-1, True, 0.22),
+        (1, False, 0.49),
+        (10, False, 0.44),
+    ],
 )
 @pytest.mark.parametrize("side", [0, 1])
 def test_omega_is_optimal(right_handed, mode, use_direction, sensitivity, side):
@@ -65,7 +70,7 @@ def test_the_masses(higgs):
     + [("polarimeters", modes) for modes in ((0, 1), (1, 1), (1, 10), (10, 10))],
 )
 def test_every_channel_gives_the_cp_angle(higgs, method, modes):
-    more = [higgs.taus] * (method == "polarimeters")
+    more = [higgs.total] * (method == "polarimeters")
     found = getattr(analysis, f"acoplanarity_by_{method}")(higgs.pairs, *more)
     low, high = (bound(higgs.pairs.decay_mode, axis=1) for bound in (ak.min, ak.max))
     result = analysis.fit_cp_angle(found[(low == modes[0]) & (high == modes[1])])
@@ -74,6 +79,6 @@ def test_every_channel_gives_the_cp_angle(higgs, method, modes):
 
 def test_the_polarimeters_have_their_full_power(higgs):
     """With unit vectors, the mean of -weight × cos(φ - 2α) is (2/3)² / 2."""
-    found = analysis.acoplanarity_by_polarimeters(higgs.pairs, higgs.taus)
+    found = analysis.acoplanarity_by_polarimeters(higgs.pairs, higgs.total)
     power = -found.weight * np.cos(found.angle - np.radians(60))
     assert ak.mean(power) == pytest.approx(2 / 9, abs=0.03)
