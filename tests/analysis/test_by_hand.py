@@ -1,6 +1,8 @@
 """Events whose answers can be worked out on paper."""
 
 import doctest
+import re
+from pathlib import Path
 
 import awkward as ak
 import numpy as np
@@ -227,3 +229,10 @@ def test_the_docstrings_example(name, monkeypatch):
     (example,) = doctest.DocTestFinder().find(getattr(analysis, name), globs={})
     failed, attempted = doctest.DocTestRunner(verbose=False).run(example)
     assert attempted > failed == 0
+
+
+def test_the_manuals_code_runs(monkeypatch, capsys):
+    monkeypatch.chdir(REPOSITORY)
+    (code,) = re.findall(r"```python\n([^`]*)```", Path("docs/analysis.md").read_text("utf-8"))
+    exec(code, {})
+    assert "0." in capsys.readouterr().out

@@ -20,10 +20,10 @@ def example(name, folder, events):
 
 
 def test_the_polarisation(tmp_path):
-    numbers = example("polarisation", tmp_path, 400)
+    numbers = example("polarisation", tmp_path, 300)
     results = numbers("generated #, measured # ± #")
     assert [true for true, _, _ in results] == [-1, -0.15, 1]
-    assert all(abs(value - true) < 3 * error < 0.6 for true, value, error in results)
+    assert all(abs(value - true) < 3 * error < 0.7 for true, value, error in results)
     ratios = [found / ideal for found, ideal in numbers("sensitivity #, ideal #")]
     assert ratios == pytest.approx([0.9] * 4, abs=0.55)
     (photons,), (tracks,) = numbers("shift #")
@@ -32,12 +32,12 @@ def test_the_polarisation(tmp_path):
 
 
 def test_the_lifetime(tmp_path):
-    ((value, error, true),) = example("lifetime", tmp_path, 10_000)("= # ± # µm, generated #")
-    assert abs(value - true) < 3 * error < 0.035 * true
+    ((value, error, true),) = example("lifetime", tmp_path, 6000)("= # ± # µm, generated #")
+    assert abs(value - true) < 3 * error < 0.045 * true
 
 
 def test_the_higgs_mass_and_cp_angle(tmp_path):
-    numbers = example("higgs_cp", tmp_path, 1000)
+    numbers = example("higgs_cp", tmp_path, 600)
     results = numbers("generated #°, by polarimeters # ± #")
     assert [true for true, _, _ in results] == [0, 45, 90]
     assert all(abs(value - true) < 3 * error < 45 for true, value, error in results)

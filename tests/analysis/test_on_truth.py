@@ -47,12 +47,13 @@ def test_the_taus_are_found(sample, request):
         (10, False, 0.44),
     ],
 )
-@pytest.mark.parametrize("side", [0, 1])
-def test_omega_is_optimal(right_handed, mode, use_direction, sensitivity, side):
+def test_omega_is_optimal(right_handed, mode, use_direction, sensitivity):
     """At P = 1 the mean of the true ω is S², and any other observable's is lower."""
-    omega = right_handed.omega(use_direction=use_direction)[:, side]
-    omega = flat(omega[right_handed.pairs.decay_mode[:, side] == mode])
-    assert omega.mean() == pytest.approx(sensitivity**2, abs=3 * omega.std() / np.sqrt(len(omega)))
+    both = analysis.polarisation_observables(right_handed.pairs, right_handed.total, use_direction)
+    for side in (0, 1):
+        omega = flat(both[:, side][right_handed.pairs.decay_mode[:, side] == mode])
+        error = omega.std() / np.sqrt(len(omega))
+        assert omega.mean() == pytest.approx(sensitivity**2, abs=3 * error)
 
 
 def test_the_masses(higgs):

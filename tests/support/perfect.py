@@ -3,7 +3,6 @@
 import awkward as ak
 import numpy as np
 
-from taureco import analysis
 from taureco.core.ragged import sum_by
 from taureco.core.vectors import behavior
 from taureco.reco import geometry
@@ -90,6 +89,3 @@ class Generated:
         )
         self.taus = ak.unflatten(momenta(made.p4[taus]), np.full(events, 2))
         self.total = self.taus[:, 0] + self.taus[:, 1]
-
-    def omega(self, **options):
-        return analysis.polarisation_observables(self.pairs, self.total, **options)
