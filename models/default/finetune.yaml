@@ -14,6 +14,6 @@ data:
   - {path: cld-narrow, repeat: 4, flatten_on: all}
   - {path: cld-wide, repeat: 4, flatten_on: all}
   - {path: idea, repeat: 2, calibrate_on: false, flatten_on: all, efficiencies: *idea}
-learning_rate: 2.0e-4
+learning_rate: 4.0e-4
 warmup: 0.1
-epochs: 4
+epochs: 5
