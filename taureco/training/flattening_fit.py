@@ -24,7 +24,7 @@ from taureco.training.networks.calibrated import Network
 from taureco.training.networks.flattening import EFFICIENCIES, Flattening
 from taureco.training.variations import VARIATIONS
 
-_JET_WEIGHT, _LEPTON_WEIGHT, _GROWTH_WEIGHT, _ALLOWED_GROWTH = 20.0, 10.0, 4.0, 1.5
+_JET_WEIGHT, _LEPTON_WEIGHT, _GROWTH_WEIGHT, _ALLOWED_GROWTH = 20.0, 7.0, 14.0, 1.5
 _FEW_FAKES_PER_TAU, _FEW_FAKES = 1e-3, 5  # to go below these is worth little, or is noise
 _VARIED_JETS, _VARIATIONS_PER_STEP = 8000, 3  # of each dataset
 _CROSSING = 0.1  # about this share of the taus cross a cut under a variation, either way
@@ -144,7 +144,7 @@ class _Dataset:
         allowed = _ALLOWED_GROWTH * ((groups.fakes @ before.detach()).sum(0) + groups.few_fakes)
         growth = (((groups.fakes @ after).sum(0) + groups.few_fakes) / allowed).log().relu()
         # It saturates, since some inputs leave no way to tell leptons from pions.
-        penalty = _GROWTH_WEIGHT * (growth**2 / (0.25 + growth**2)).sum()
+        penalty = _GROWTH_WEIGHT * (growth**2 / (0.5 + growth**2)).sum()
         return _huber((groups.taus @ (after - before)) ** 2 / variance) + penalty
 
 

@@ -20,7 +20,7 @@ _MAIN_MODES = [mode for mode in DecayMode if mode != DecayMode.RARE]
 _ENERGY_EDGES = (5, 10, 15, 20, 30, 40, 60, np.inf)
 _BUSY = 3.0  # GeV of other jets' energy nearby
 # Tolerances in efficiency. Where a group has few taus, its statistical error is added.
-_OVERALL, _BY_MODE, _BY_ENERGY, _BY_BOTH, _WHEN_BUSY = 0.01, 0.01, 0.02, 0.04, 0.02
+_OVERALL, _BY_MODE, _BY_ENERGY, _BY_BOTH, _WHEN_BUSY = 0.01, 0.01, 0.012, 0.04, 0.015
 _VARIED, _VARIED_BY_MODE = 0.02, 0.05
 _BATCH = 2048
 
