@@ -70,5 +70,5 @@ for axes, (name, (mode, ideal)) in zip(figure.subplots(1, 4), CHANNELS.items()):
         )
     axes.set(xlabel="ω", title=f"{name}\nS = {sensitivity:.2f}, ideal {ideal}")
 figure.axes[0].set(ylabel="taus")
-figure.axes[-1].legend(loc="upper right", handlelength=0.6, fontsize="small")
+figure.axes[-1].legend(loc="upper left", handlelength=0.6, fontsize="small")
 figure.savefig(given.folder / "polarisation.png")

@@ -22,7 +22,7 @@ def collision(
     Args:
         energy: √s in GeV.
         half_crossing_angle: In rad. `taureco simulate` and CLD's full simulation have FCC-ee's
-            15 mrad. Give 0 for a sample without that boost, as Delphes samples usually are.
+            15 mrad. Give 0 for a sample without that boost.
 
     Examples:
         >>> from taureco import analysis
