@@ -44,7 +44,7 @@ def best_pair(taus: ak.Array, leptons: ak.Array | None = None) -> ak.Array:
     sides = _from_taus(taus)
     if leptons is not None:
         sides = ak.concatenate([sides, _from_leptons(leptons)], axis=1, behavior=behavior)
-    minus, plus = ak.unzip(ak.argcartesian([sides, sides]))
+    minus, plus = ak.unzip(ak.cartesian([ak.local_index(sides["charge"])] * 2))
     is_hadronic = sides["decay_mode"] != NO_MODE
     is_pair = (sides["charge"][minus] < 0) & (sides["charge"][plus] > 0)
     is_pair = is_pair & (is_hadronic[minus] | is_hadronic[plus])

@@ -236,3 +236,12 @@ def test_the_manuals_code_runs(monkeypatch, capsys):
     (code,) = re.findall(r"```python\n([^`]*)```", Path("docs/analysis.md").read_text("utf-8"))
     exec(code, {})
     assert "0." in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("suffix", ["root", "parquet"])
+def test_a_stored_output_gives_the_same(events, suffix, tmp_path):
+    path = tmp_path / f"taus.{suffix}"
+    taureco.run(EXAMPLE, path)
+    lists = {"taus": taureco.read(path), "leptons": taureco.read(path, "TauLeptons")}
+    for found, expected in zip(everything(ak.zip(lists, depth_limit=1)), everything(events)):
+        assert found.tolist() == expected.tolist()
