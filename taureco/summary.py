@@ -49,7 +49,9 @@ class Summary:
         self.outside_domain += other.outside_domain
         self.oddities += other.oddities
         self.not_carried += [name for name in other.not_carried if name not in self.not_carried]
-        self.model, self.device = other.model or self.model, other.device or self.device
+        self.model = other.model or self.model
+        devices = {*self.device.split(", "), *other.device.split(", ")} - {""}
+        self.device = ", ".join(sorted(devices))
 
     def report(self) -> list[str]:
         """The lines that `taureco run` prints at its end."""

@@ -33,6 +33,7 @@ from taureco.training.checkpoint import (
 )
 from taureco.training.networks.layout import Lone
 from taureco.training.run_folder import files_digest
+from taureco_export.arctangent import without_atan
 from taureco_export.authors import import_checkpoint
 from taureco_export.branching import branched
 from taureco_export.conventions import Conventions
@@ -84,6 +85,7 @@ def export(
                 probe_batch(spec.input, [1, 1, 1]),
             )
         )
+    graphs = list(map(without_atan, graphs))
     graph = reduce(branched, graphs)
     runnable = _runnable(graph)
     _check(combined, runnable, spec, Reference.model_fields["tolerance"].default)

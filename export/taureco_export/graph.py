@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from taureco.core.ragged import Array
+from taureco.model.loading import PER_TOKEN
 from taureco.training.networks.calibrated import Network
 from taureco.training.networks.layout import Padded
 
@@ -45,7 +46,7 @@ class Combined(nn.Module):
 
 def trace(combined: Combined, example: dict[str, Array]) -> onnx.ModelProto:
     axes = {name: {0: "jets"} for name in (*combined.input_names, *combined.output_names)}
-    for name in axes.keys() & {"features", "vectors", "mask", "tokens"}:
+    for name in axes.keys() & PER_TOKEN:
         axes[name][1] = "length"
     stream = io.BytesIO()
     with warnings.catch_warnings():

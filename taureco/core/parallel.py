@@ -15,6 +15,7 @@ from taureco.errors import TaurecoError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_job_number = 0
 
 
 def default_threads() -> int:
@@ -25,20 +26,31 @@ def default_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def job_number() -> int:
+    """Which of a run's `--jobs` this process is, so that they can spread over the GPUs."""
+    return _job_number
+
+
 class Workers(ProcessPoolExecutor):
     """Processes that end when their parent does, even if it gets no chance to tell them.
 
     Each waits on a pipe whose other end only the parent holds, so the system closes it.
     """
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, job: int = 0) -> None:
         context = multiprocessing.get_context("spawn")
         watched_end, self._held_end = context.Pipe(duplex=False)
-        super().__init__(count, context, _end_when_closed, (watched_end,))
+        super().__init__(count, context, _start_worker, (watched_end, job))
 
     def interrupt(self) -> None:
         """End the processes now, without waiting for their work."""
         self._held_end.close()
+
+
+def _start_worker(pipe: Connection, job: int) -> None:
+    global _job_number
+    _job_number = job
+    _end_when_closed(pipe)
 
 
 def _end_when_closed(pipe: Connection) -> None:

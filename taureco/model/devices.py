@@ -6,6 +6,8 @@ from importlib import metadata
 import onnxruntime
 
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+_OLDEST_CUDA = 12
+_CUDA_12_WHEELS = ",<1.27"  # later ones on PyPI need CUDA 13
 
 
 def installed_wheels() -> dict[str, str]:
@@ -25,15 +27,37 @@ def wheel_clash() -> str | None:
     )
 
 
-def gpu_count() -> int:
-    """Asked of the driver, which is far quicker than letting onnxruntime try and fail."""
+def _ask_driver(question: str) -> int:
+    """Far quicker than letting onnxruntime try and fail. Zero without a working driver."""
     try:
         driver = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return 0
-    count = ctypes.c_int(0)
-    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
-    return 0 if failed else count.value
+    answer = ctypes.c_int(0)
+    failed = driver.cuInit(0) or driver[question](ctypes.byref(answer))
+    return 0 if failed else answer.value
+
+
+def gpu_count() -> int:
+    return _ask_driver("cuDeviceGetCount")
+
+
+def driver_cuda() -> int:
+    """The newest major version of CUDA that the driver runs."""
+    return _ask_driver("cuDriverGetVersion") // 1000
+
+
+def _wheel_cuda() -> int:
+    """The major version of CUDA that onnxruntime needs; zero if it is too old to say."""
+    return int(getattr(onnxruntime, "cuda_version", "").partition(".")[0] or 0)
+
+
+def install_advice() -> str:
+    """How to get an onnxruntime and NVIDIA libraries that this driver can run."""
+    if (newest := driver_cuda()) < _OLDEST_CUDA:
+        return f"upgrade the driver to one for CUDA {_OLDEST_CUDA} or later"
+    versions = _CUDA_12_WHEELS if newest == _OLDEST_CUDA else ""
+    return f'run: pip install "onnxruntime-gpu[cuda,cudnn]>=1.21{versions}"'
 
 
 def gpu_obstacle(number: int) -> str | None:
@@ -41,5 +65,12 @@ def gpu_obstacle(number: int) -> str | None:
     if (count := gpu_count()) <= number:
         return f"the NVIDIA driver shows {count} GPUs; use --device cpu"
     if CUDA not in onnxruntime.get_available_providers():
-        return wheel_clash() or "this onnxruntime is built without CUDA; install onnxruntime-gpu"
+        return wheel_clash() or (
+            f"this onnxruntime is built without CUDA; uninstall it, and {install_advice()}"
+        )
+    if (needed := _wheel_cuda()) > (newest := driver_cuda()):
+        return (
+            f"this onnxruntime needs CUDA {needed}, but the driver is for CUDA {newest}; "
+            f"{install_advice()}"
+        )
     return None

@@ -1,5 +1,6 @@
 """Tasks on this machine's processes or on a Dask cluster. A lost worker costs only its task."""
 
+import itertools
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -30,10 +31,14 @@ def on_processes(
     own = threading.local()
     pools: list[Workers] = []
     is_over = threading.Event()
+    job_numbers = itertools.count()
+
+    def take_number() -> None:
+        own.job = next(job_numbers)
 
     def in_own_process(task: Item) -> Result | Failure:
         if not hasattr(own, "pool"):
-            own.pool = Workers(1)
+            own.pool = Workers(1, own.job)
             pools.append(own.pool)
         if is_over.is_set():
             return Failure("the run was stopped")
@@ -45,7 +50,7 @@ def on_processes(
         except Exception as error:
             return Failure(f"failed: {first_line(error)}")
 
-    threads = ThreadPoolExecutor(jobs)
+    threads = ThreadPoolExecutor(jobs, initializer=take_number)
     try:
         futures = {threads.submit(in_own_process, task): task for task in tasks}
         for future in as_completed(futures):

@@ -200,7 +200,8 @@ def _trainer(
     on_gpu = device != "cpu" and torch.cuda.is_available()
     precision = config.precision
     if precision == "auto" and on_gpu:
-        precision = "bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed"
+        has_bf16 = torch.cuda.is_bf16_supported(including_emulation=False)  # a T4 or V100 has not
+        precision = "bf16-mixed" if has_bf16 else "16-mixed"
     elif precision == "auto":
         precision = "32-true"
     for name in ("lightning.pytorch", "lightning.fabric"):

@@ -17,12 +17,15 @@ pytest.importorskip("lightning", reason="the train extra is not installed")
 
 import onnx
 import torch
+from cuda_kernels import without_cuda_kernel
 from taureco_export import export, exporting
+from taureco_export.arctangent import without_atan
 from taureco_export.probes import probe_batch
 
 import taureco
 from taureco.edm4hep.catalog import Collection
 from taureco.edm4hep.schema import PARTICLE
+from taureco.model import loading
 from taureco.model.bundled import BUNDLED
 from taureco.model.loading import load_model
 from taureco.model.spec import Spec
@@ -40,6 +43,7 @@ def test_the_bundled_model_is_its_checkpoint_exported(tmp_path, example_taus):
     )
     graph = onnx.load(path)
     onnx.checker.check_model(graph)
+    assert without_cuda_kernel(path) == without_cuda_kernel(BUNDLED / "default.onnx") == set()
     assert (graph.ir_version, [(o.domain, o.version) for o in graph.opset_import]) == (
         8,
         [("", 15)],
@@ -114,7 +118,7 @@ def test_a_model_that_cannot_be_trusted_is_refused(change, cause, tmp_path, out)
     assert cause in refuse("run", EXAMPLE, "-o", out, "--model", tmp_path / "model.onnx")
 
 
-def test_int8_is_small_and_keeps_neighbours_apart(tmp_path):
+def test_int8_is_small_and_keeps_neighbours_apart(tmp_path, monkeypatch):
     torch.manual_seed(0)
     config = load_config("multipartau", overrides=["network.layers=1", "network.class_layers=1"])
     spec = Spec(name="a", input=config.input, outputs=config.outputs)
@@ -123,12 +127,31 @@ def test_int8_is_small_and_keeps_neighbours_apart(tmp_path):
         export(tmp_path / "a.ckpt", tmp_path / f"{int8}.onnx", int8=int8) for int8 in (False, True)
     )
     assert small.stat().st_size < 0.4 * plain.stat().st_size
+    assert without_cuda_kernel(plain) == set()
+    assert "MatMulInteger" in without_cuda_kernel(small)
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "_on_gpu", lambda *_: "a graph on a GPU that works")
+        assert [load_model(str(path)).device for path in (plain, small)] == ["cuda:0", "cpu"]
+        with pytest.raises(taureco.DeviceError, match="export it without --int8"):
+            load_model(str(small), "cuda")
     batch, graph = probe_batch(config.input, [4, 4, 4]), load_model(str(small)).graph
     alone = graph({name: values[:1] for name, values in batch.items()})["decay_mode"]
     np.testing.assert_allclose(alone, graph(batch)["decay_mode"][:1], atol=1e-5)
     np.testing.assert_allclose(
         alone, load_model(str(plain)).graph(batch)["decay_mode"][:1], atol=0.02
     )
+
+
+def test_the_stand_in_for_atan_has_single_precision():
+    text = (
+        """<ir_version: 8, opset_import: ["": 15]> g (float[N] x) => (float[N] y) {y = Atan(x)}"""
+    )
+    model = without_atan(onnx.parser.parse_model(text))
+    assert "Atan" not in [node.op_type for node in model.graph.node]
+    sizes = np.r_[0, np.inf, np.nan, np.logspace(-30, 30, 999), np.linspace(0, 3, 9999)]
+    x = np.r_[sizes, -sizes].astype(np.float32)
+    found = exporting._runnable(model)({"x": x})["y"]
+    np.testing.assert_allclose(found, np.arctan(x.astype(float)), rtol=3e-7)
 
 
 def test_no_output_replaces_an_input_or_the_other_output(dataset, tmp_path):

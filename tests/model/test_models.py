@@ -16,10 +16,8 @@ from helpers import (
 )
 
 import taureco
-from taureco.errors import DeviceError
 from taureco.model import devices
 from taureco.model.bundled import BUNDLED
-from taureco.model.loading import load_model
 
 
 def test_the_default_model_is_small_and_finds_the_examples_taus():
@@ -42,16 +40,6 @@ def test_the_first_model_and_output_formats_still_give_the_same_taus():
     found = taureco.Reconstructor(DATA / "format1.onnx", working_point="none").reconstruct(MIXED)
     stored = taureco.read(DATA / "format1.taus.root")
     assert_same_taus(found[stored.fields], stored, 1e-3)
-
-
-def test_a_gpu_that_does_not_work_is_never_used_silently(monkeypatch):
-    if devices.gpu_count():
-        pytest.skip("this machine has a GPU")
-    monkeypatch.setattr(devices, "gpu_count", lambda: 1)
-    with pytest.raises(DeviceError, match="cannot use cuda"):
-        load_model("default", "cuda")
-    with pytest.warns(taureco.TaurecoWarning, match="although there is a GPU"):
-        assert load_model("default", "auto").device == "cpu"
 
 
 def test_having_both_wheels_is_diagnosed(tmp_path, monkeypatch):

@@ -2,6 +2,7 @@ import csv
 import subprocess
 import sys
 import time
+from unittest.mock import Mock
 
 import awkward as ak
 import numpy as np
@@ -11,12 +12,14 @@ from helpers import EXAMPLE, SAMPLES, needs_samples, python, refuse, succeed
 pytest.importorskip("lightning", reason="the train extra is not installed")
 
 import torch
+from cuda_kernels import without_cuda_kernel
 
 import taureco
 from taureco.datasets.dataset import Dataset
 from taureco.datasets.labelled import LabelledJets
 from taureco.model.loading import load_model
 from taureco.reco import geometry
+from taureco.training import train
 from taureco.training.checkpoint import load_checkpoint
 from taureco.training.config import load_config
 from taureco.training.weights import Reweighting
@@ -72,6 +75,7 @@ def weights(path):
 def test_every_system_trains_exports_and_runs(preset, dataset, tmp_path, out, example_taus):
     succeed("train", dataset, "-o", tmp_path, *options(preset))
     succeed("export", tmp_path / "model.ckpt")
+    assert without_cuda_kernel(tmp_path / "model.onnx") == set()
     succeed(
         "run", EXAMPLE, "-o", out, "--model", tmp_path / "model.onnx", "--working-point", "none"
     )
@@ -86,6 +90,20 @@ def test_every_system_trains_exports_and_runs(preset, dataset, tmp_path, out, ex
     }.get(preset, "network")
     assert len(losses(tmp_path)) == 2
     assert (tmp_path / "losses.png").stat().st_size > 0
+
+
+@pytest.mark.parametrize(("is_native", "expected"), [(True, "bf16-mixed"), (False, "16-mixed")])
+def test_a_gpu_that_only_emulates_bf16_trains_in_fp16(is_native, expected, monkeypatch):
+    def is_bf16_supported(including_emulation=True):
+        return is_native or including_emulation
+
+    cuda = {"device_count": lambda: 1, "is_available": lambda: True}
+    for name, function in (cuda | {"is_bf16_supported": is_bf16_supported}).items():
+        monkeypatch.setattr(torch.cuda, name, function)
+    for name in ("History", "ModelCheckpoint"):
+        monkeypatch.setattr(train, name, Mock())
+    monkeypatch.setattr(train.lightning, "Trainer", dict)
+    assert train._trainer(load_config("compact"), Mock(), "auto", 1, False)["precision"] == expected
 
 
 def test_four_single_task_networks_export_as_one(dataset, tmp_path):
