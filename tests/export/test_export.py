@@ -143,9 +143,7 @@ def test_int8_is_small_and_keeps_neighbours_apart(tmp_path, monkeypatch):
 
 
 def test_the_stand_in_for_atan_has_single_precision():
-    text = (
-        """<ir_version: 8, opset_import: ["": 15]> g (float[N] x) => (float[N] y) {y = Atan(x)}"""
-    )
+    text = '<ir_version: 8, opset_import: ["": 15]> g (float[N] x) => (float[N] y) {y = Atan(x)}'
     model = without_atan(onnx.parser.parse_model(text))
     assert "Atan" not in [node.op_type for node in model.graph.node]
     sizes = np.r_[0, np.inf, np.nan, np.logspace(-30, 30, 999), np.linspace(0, 3, 9999)]
