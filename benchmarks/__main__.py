@@ -4,6 +4,7 @@ python -m benchmarks DATA SCRATCH [GROUP...]
 
 DATA holds cld_fullsim/test, idea_delphes/test and formats. SCRATCH needs 25 GB.
 RUNTIME_PYTHON may name the Python of a plain installation, for the whole runs.
+One row needs ROOT's hadd on the PATH.
 """
 
 import os
@@ -20,7 +21,7 @@ import torch
 from taureco_export import export
 from taureco_export.probes import probe_batch
 
-from benchmarks.inputs import padded_paper_graph, paper_checkpoint, repeated
+from benchmarks.inputs import hadded, padded_paper_graph, paper_checkpoint, repeated
 from benchmarks.timing import CORES, best_time, command, taureco
 from taureco import Reconstructor
 from taureco.datasets.labelled import LabelledJets
@@ -39,6 +40,7 @@ from taureco.training.networks.calibrated import Network
 
 # With the train extra installed, vector imports sympy, which adds 0.2 s to every start.
 RUNTIME = os.environ.get("RUNTIME_PYTHON", sys.executable)
+SECOND_PRODUCTION = "_100.edm4hep.root"  # it has other branches, so it cannot be joined
 HITS = ("*Hit*", "*Collection*", "*Contributions*", "ECAL*", "HCAL*", "MUON*", "Relation*")
 
 
@@ -50,7 +52,11 @@ class Benchmarks:
     def __init__(self, data, scratch):
         self.data, self.scratch, self.out = data, scratch, scratch / "out.root"
         self.samples = {
-            f"{detector} {process}": sorted(data.glob(f"{folder}/test/{prefix}*.root"))
+            f"{detector} {process}": sorted(
+                path
+                for path in data.glob(f"{folder}/test/{prefix}*.root")
+                if not path.name.endswith(SECOND_PRODUCTION)
+            )
             for detector, folder in (("CLD", "cld_fullsim"), ("IDEA", "idea_delphes"))
             for process, prefix in (("tau pairs", "ztautau"), ("quarks", "zqq"), ("ZH", "zh"))
         }
@@ -82,6 +88,12 @@ class Benchmarks:
     def large(self, sample, events):
         return repeated(self.samples[sample], events, self.scratch / f"{sample}-{events}.root")
 
+    def copies(self, path, count):
+        """A glob of them. One file under many names would be read once."""
+        for number in range(count):
+            shutil.copy(path, self.scratch / f"{path.stem}-copy{number}.root")
+        return self.scratch / f"{path.stem}-copy*.root"
+
     def run(self, path, *options, out=None, **how):
         out = out or self.out
         usage = command(
@@ -93,8 +105,8 @@ class Benchmarks:
         checkpoint = paper_checkpoint(self.scratch / "paper.ckpt")
         models = {"default model": ("default", "60 × B")}
         for name, int8, target in (
-            ("paper-size model", False, "4 × B"),
-            ("paper-size model, int8", True, "8 × B"),
+            ("paper-size model", False, "6 × B"),
+            ("paper-size model, int8", True, "10 × B"),
         ):
             path = export(checkpoint, self.scratch / f"paper-{int8}.onnx", int8=int8, force=True)
             models[name] = str(path), target
@@ -117,9 +129,13 @@ class Benchmarks:
         for sample in self.samples:
             events = 100_000 if "tau" in sample else 30_000
             usage, jets = self.run(self.large(sample, events))
-            self.against_b(
-                f"Whole run, {events:,} events, {sample}", jets / usage.seconds, "30 × B"
-            )
+            target = "55 × B" if "CLD" in sample else "75 × B"
+            self.against_b(f"Whole run, {events:,} events, {sample}", jets / usage.seconds, target)
+        small = self.large("CLD tau pairs", 100)
+        usage, jets = self.run(repeated([small], 100_000, self.scratch / "merged.root"))
+        self.against_b(
+            "100,000 CLD tau pairs, merged from files of 100 events", jets / usage.seconds, "45 × B"
+        )
 
     def scaling(self):
         path = self.large("CLD tau pairs", 100_000)
@@ -128,7 +144,7 @@ class Benchmarks:
             "Two cores",
             f"{two.seconds:.2f} s against {one.seconds:.2f} s",
             f"{one.seconds / two.seconds:.2f} ×",
-            "1.7 ×",
+            "1.85 ×",
         )
         huge = self.large("CLD tau pairs", 1_000_000)
         more, _ = self.run(huge, repeats=1)
@@ -136,7 +152,7 @@ class Benchmarks:
             "Peak memory, 100,000 and 1,000,000 events",
             f"{one.megabytes:.0f} MB and {more.megabytes:.0f} MB",
             "",
-            "600 MB, flat",
+            "265 MB",
         )
         row("Whole run, 1,000,000 CLD tau pair events", f"{1e6 / more.seconds:,.0f} events/s")
         huge.unlink()
@@ -184,7 +200,7 @@ class Benchmarks:
                 f"One event a call, Python API, {sample}",
                 f"{1e3 * seconds / 150:.2f} ms",
                 f"{seconds / allowed:.2f} of B at batch 1",
-                "0.1",
+                "0.2",
             )
 
     def formats(self):
@@ -192,14 +208,21 @@ class Benchmarks:
         usage, jets = self.run(self.large("CLD tau pairs", 100_000), out=parquet)
         assert len(ak.from_parquet(parquet)) == 100_000
         self.against_b("Whole run, Parquet output", jets / usage.seconds, "")
-        for number in range(50):  # one file under many names would be read once
-            shutil.copy(
-                self.data / "formats/delphes_winter2023.root", self.scratch / f"old{number}.root"
-            )
-        usage, jets = self.run(self.scratch / "old*.root")
+        small = self.large("CLD tau pairs", 100)
+        one, many = self.run(small)[0], self.run(self.copies(small, 51))[0]
+        further = (many.seconds - one.seconds) / 50
+        row("Each further file of 100 CLD tau pair events", f"{1e3 * further:.0f} ms", "", "15 ms")
+        old = self.data / "formats/delphes_winter2023.root"
+        usage, jets = self.run(self.copies(old, 20), repeats=1)
         self.against_b(
-            "Whole run, 50 winter2023 files of 100 events, converted", jets / usage.seconds, ""
+            "Whole run, 20 winter2023 files of 100 events, converted", jets / usage.seconds, ""
         )
+        what = "Whole run, a winter2023 file of 10,000 events, converted"
+        if shutil.which("hadd"):
+            usage, jets = self.run(hadded(old, 100, self.scratch / "winter2023.root"), repeats=1)
+            self.against_b(what, jets / usage.seconds, "40 × B")
+        else:
+            row(what, "not measured: hadd is not on the PATH")
 
     def tools(self):
         dataset, report = self.scratch / "dataset", self.scratch / "report"
@@ -257,42 +280,20 @@ class Benchmarks:
             )
 
     def streaming(self):
-        dataset, run = self.scratch / "streamed", self.scratch / "run"
-        path = self.large("CLD tau pairs", 200_000)
-        taureco(
-            "prepare",
-            path,
-            "-o",
-            dataset,
-            "--validation",
-            0.01,
-            "--test",
-            0,
-            remove=dataset,
-            repeats=1,
-        )
         tiny = [
             f"--set=network.{key}"
             for key in ("width=4", "layers=1", "pair_width=1", "head_width=4")
         ]
-        peaks = [
-            taureco(
-                "train",
-                *[dataset] * copies,
-                "-o",
-                run,
-                "--epochs",
-                1,
-                "--batch-size",
-                8192,
-                *tiny,
-                remove=run,
-                repeats=1,
-            ).megabytes
-            for copies in (1, 10)
-        ]
+        quarks, run, peaks = self.large("CLD quarks", 30_000), self.scratch / "run", []
+        for events in (100_000, 1_000_000):
+            taus, dataset = self.large("CLD tau pairs", events), self.scratch / f"streamed-{events}"
+            split = "--validation", 1000 / events, "--test", 0
+            taureco("prepare", taus, quarks, "-o", dataset, *split, remove=dataset, repeats=1)
+            options = "--epochs", 1, "--batch-size", 8192, *tiny
+            usage = taureco("train", dataset, "-o", run, *options, remove=run, repeats=1)
+            peaks.append(usage.megabytes)
         row(
-            "Peak memory of `train`, 0.5 M and 5 M jets",
+            "Peak memory of `train`, on 100,000 and 1,000,000 tau pairs and 30,000 quark events",
             "{:.0f} MB and {:.0f} MB".format(*peaks),
             "",
             "8 GB, flat",
@@ -316,6 +317,7 @@ if __name__ == "__main__":
         sys.exit(f"{__doc__}\nGROUP is one of {', '.join(GROUPS)}.")
     warnings.simplefilter("ignore")
     os.environ.pop("OMP_NUM_THREADS", None)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # else each run would compile its sources
     os.sched_setaffinity(0, CORES[:1])
     Path(sys.argv[2]).mkdir(parents=True, exist_ok=True)
     benchmarks = Benchmarks(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve())

@@ -1,5 +1,6 @@
 """Large inputs, made by repeating small ones, and the paper-size networks."""
 
+import subprocess
 from itertools import cycle
 
 import torch
@@ -33,6 +34,13 @@ def repeated(paths, events, target, drop=()):
             if done == events:
                 break
         copy.finish()
+    return target
+
+
+def hadded(path, copies, target):
+    """For an old file, which `repeated` would convert."""
+    if not target.exists():
+        subprocess.run(["hadd", "-fk", target, *[path] * copies], check=True, capture_output=True)
     return target
 
 
