@@ -13,10 +13,11 @@ from taureco.model.model import Model
 from taureco.model.spec import Spec
 from taureco.reco.jet_definition import JetDefinition
 
-# Neither was trained, so no energy or displacement is new to them.
+# None was trained, so no energy or displacement is new to them.
 ANYTHING = Domain(highest_energy=3000, largest_impact=1e6, largest_impact_error=1e6)
 SPECS = [
-    Spec(name="baseline", domain=ANYTHING),
+    Spec(name="baseline", fallback="graded_counting", domain=ANYTHING),
+    Spec(name="qkappa", domain=ANYTHING),
     Spec(name="hps", fallback="hps", jets=JetDefinition(halo=0.6), domain=ANYTHING),
 ]
 

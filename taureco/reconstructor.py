@@ -40,7 +40,7 @@ class Reconstructor:
     the receiver loads the model again, and checks that it is the same one.
 
     Args:
-        model: An ONNX file from `taureco export`, or `"default"`, `"hps"` or `"baseline"`.
+        model: An ONNX file of your own, or `"default"`, `"hps"`, `"baseline"` or `"qkappa"`.
         working_point: The cut on the score, `"very-loose"`, `"loose"`, `"medium"` or `"tight"`.
             `"none"` keeps every jet.
         device: `"auto"`, `"cpu"`, `"cuda"` or `"cuda:N"`.

@@ -25,7 +25,7 @@ BeamSpotLike = str | Sequence[float] | BeamSpot
 class Settings(Frozen):
     """The checked options of a [`Reconstructor`][taureco.Reconstructor], under the same names."""
 
-    model: str = Field("default", description="An ONNX file, or default, hps or baseline")
+    model: str = Field("default", description="An ONNX file, or default, hps, baseline or qkappa")
     working_point: str = Field(DEFAULT_WORKING_POINT, description=WORKING_POINT_HELP)
     device: str = Field("auto", description="auto, cpu or cuda[:N]")
     threads: PositiveInt | None = None

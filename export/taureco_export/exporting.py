@@ -194,7 +194,7 @@ def _with_working_points(model: Model, samples: Sequence[str]) -> Spec:
                 "the --calibrate-on sample has no taus that the model accepts; give one with taus"
             )
     elif not spec.outputs.identity:
-        points = load_model("baseline").spec.working_points  # whose score stands in
+        points = load_model("qkappa").spec.working_points  # whose score stands in
     elif not points:
         points = {
             name: WorkingPoint(

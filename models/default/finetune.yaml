@@ -13,6 +13,11 @@ data:
     efficiencies: &idea {loose: 0.935} # its fakes are few, so it can afford more
   - {path: cld-narrow, repeat: 4, flatten_on: all}
   - {path: cld-wide, repeat: 4, flatten_on: all}
+  - path: cld-higher-energy
+    repeat: 4
+    calibrate_on: false
+    flatten_on: all
+    efficiencies: {loose: 0.92} # most of these were trained on, which flatters them
   - {path: idea, repeat: 2, calibrate_on: false, flatten_on: all, efficiencies: *idea}
 learning_rate: 4.0e-4
 warmup: 0.1

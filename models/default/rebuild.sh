@@ -8,7 +8,7 @@ bundled=$here/../../taureco/model/bundled
 
 [ -f "$folder/simulated-idea-narrow/train.parquet" ] || "$here/simulate.sh" "$folder"
 cd "$folder"
-for dataset in cld-narrow cld-wide idea; do ln -sfn "$here/$dataset" $dataset; done
+for dataset in cld-narrow cld-wide cld-higher-energy idea; do ln -sfn "$here/$dataset" $dataset; done
 taureco train --config "$here/pretrain.yaml" -o pretrain
 taureco train --config "$here/finetune.yaml" --init pretrain/best.ckpt -o finetune
 taureco export finetune/model.ckpt -o "$bundled/default.onnx" --checkpoint "$bundled/default.ckpt" --force

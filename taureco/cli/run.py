@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     "--model",
     default="default",
     metavar="FILE|NAME",
-    help="An ONNX file, or default, hps or baseline.",
+    help="An ONNX file, or default, hps, baseline or qkappa.",
 )
 @click.option(
     "--working-point",

@@ -1,5 +1,6 @@
 """A model: jets in, predictions out, whatever runs its graph."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,13 +14,18 @@ from taureco.model.features.grids import grid_input
 from taureco.model.features.token_lists import NetworkInput, list_input
 from taureco.model.preselection import preselected
 from taureco.model.spec import Spec
-from taureco.reco.baselines import count_kind, counting
+from taureco.reco.baselines import count_kind, counting, graded_counting
 from taureco.reco.hps import hps_predictions, reconstruct_hps
 from taureco.reco.jet_frame import JetFrame
 from taureco.reco.jets import Jets
 from taureco.reco.predictions import Predictions
 
 _GRID_JETS = 512  # grids take 63 kB a jet
+_FALLBACKS: dict[str, Callable[[Jets], Predictions]] = {
+    "counting": counting,
+    "graded_counting": graded_counting,
+    "hps": lambda jets: hps_predictions(jets, reconstruct_hps(jets)),
+}
 
 
 def network_input(jets: Jets, frame: JetFrame, definition: ListInput | GridInput) -> NetworkInput:
@@ -48,11 +54,7 @@ class Model:
         if is_all and found.keys() == Predictions.__dataclass_fields__.keys():
             predictions = Predictions(**found)
         else:
-            predictions = (
-                hps_predictions(jets, reconstruct_hps(jets))
-                if spec.fallback == "hps"
-                else counting(jets)
-            )
+            predictions = _FALLBACKS[spec.fallback](jets)
             if spec.outputs.identity:
                 predictions.score[:] = predictions.tau_probability[:] = 0
             for name, values in found.items():

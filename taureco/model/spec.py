@@ -55,7 +55,9 @@ class Spec(Frozen):
     outputs: Outputs = Field(default_factory=Outputs)
     preselection: Preselection | None = None
     score_prior: ScorePrior = Field(default_factory=ScorePrior)
-    fallback: Literal["counting", "hps"] = "counting"  # gives whatever the network does not
+    fallback: Literal["counting", "graded_counting", "hps"] = (
+        "counting"  # gives whatever the network does not
+    )
     rejects_leptons: bool = False  # jets with a reconstructed electron or muon score zero
     decay_modes: tuple[DecayMode, ...] = tuple(DecayMode)
     working_points: dict[str, WorkingPoint] = Field(default_factory=dict)
@@ -70,7 +72,7 @@ class Spec(Frozen):
         plain = {
             "identity": "counting",
             "decay_mode": "counting",
-            "charge": "QKappa",
+            "charge": "QKappa" if self.fallback == "counting" else "counting",
             "kinematics": "RecoJet",
         }
         return {

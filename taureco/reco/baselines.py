@@ -1,5 +1,7 @@
 """Predictions that need no network: counting, the QKappa charge and the jet's own momentum."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from taureco.core.decay_modes import DECAY_MODES, decay_mode
@@ -12,6 +14,8 @@ from taureco.reco.predictions import Predictions
 KAPPA = 0.5
 _COUNTED_PHOTON_ENERGY = 0.3
 _TAU_MASS_LIMIT = 1.8
+_HALF_SCORE_ENERGY = 10
+_FAILURE_FACTOR, _CHARGE_SUM_WEIGHT = 0.35, 2
 
 
 def q_kappa(jets: Jets) -> Array:
@@ -46,7 +50,7 @@ def counting(jets: Jets) -> Predictions:
     is_tau_like &= (geometry.mass(jets.p4) < _TAU_MASS_LIMIT) & (electrons + muons == 0)
     nearest_prongs = np.where(prongs <= 1, 1, np.maximum(prongs, 3))
     return Predictions(
-        score=(is_tau_like + jets.energy / (jets.energy + 10)) / 2,
+        score=(is_tau_like + jets.energy / (jets.energy + _HALF_SCORE_ENERGY)) / 2,
         tau_probability=1.0 * is_tau_like,
         anti_electron=1.0 * (electrons == 0),
         anti_muon=1.0 * (muons == 0),
@@ -58,4 +62,26 @@ def counting(jets: Jets) -> Predictions:
         muon_probability=1.0 * ((muons > 0) & (prongs == 1)),
         foreign=np.zeros(count, np.int64),
         prongs=np.zeros(count, np.int64),
+    )
+
+
+def graded_counting(jets: Jets) -> Predictions:
+    """As `counting`, but the charges are added up, and QKappa only breaks a tie. Each way in
+    which a jet is unlike a tau lowers its score, so a hard one with one fault beats a soft track."""
+    charges = jets.tokens.charge * jets.is_constituent
+    prongs, charge, mass = jets.total(charges != 0), jets.total(charges), geometry.mass(jets.p4)
+    faults = [
+        np.abs(charge) != 1,
+        prongs == 0,
+        np.maximum(prongs - 3, 0),
+        np.maximum(np.ceil(mass / _TAU_MASS_LIMIT) - 1, 0),
+        (count_kind(jets, Kind.ELECTRON, Kind.MUON) > 0) * np.where(prongs == 1, 3, 1),
+    ]
+    return replace(
+        counting(jets),
+        score=_FAILURE_FACTOR ** np.sum(faults, axis=0)
+        * jets.energy
+        / (jets.energy + _HALF_SCORE_ENERGY),
+        positive_probability=0.5
+        + 0.5 * np.tanh(_CHARGE_SUM_WEIGHT * charge + np.tanh(q_kappa(jets))),
     )

@@ -12,7 +12,7 @@ from taureco.reco.parameters import Columns, impact_and_vertex, momentum
 from taureco.reco.predictions import Predictions
 from taureco.reco.truth import ELECTRON, MUON
 
-_LOWEST_PROBABILITY, _HIGHEST_TAU_PROBABILITY = 0.5, 0.12
+_LOWEST_PROBABILITY, _HIGHEST_TAU_PROBABILITY = 0.5, 0.06
 _DRESSING_COSINE = np.cos(0.1)
 _MASSES = {ELECTRON: 0.000511, MUON: 0.105658}
 

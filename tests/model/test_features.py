@@ -6,7 +6,7 @@ from taureco.model.batching import Batching, plan
 from taureco.model.definitions import ListInput
 from taureco.model.features.by_name import PAPER_FEATURES
 from taureco.model.features.token_lists import list_input
-from taureco.reco.baselines import counting, q_kappa
+from taureco.reco.baselines import counting, graded_counting, q_kappa
 from taureco.reco.candidates import build_jets
 from taureco.reco.clustering import cluster
 from taureco.reco.jet_definition import JetDefinition
@@ -83,6 +83,15 @@ def test_counting_and_jet_charge():
     )
     assert q_kappa(jets) == pytest.approx((3 - 2 - 1) / 4)
     assert counting(jets).decay_mode.tolist() == [11]
+
+
+def test_the_baseline_adds_up_charges_and_ranks_a_hard_near_miss_above_a_soft_track():
+    three_prongs = [particle(20, pdg=211), particle(4, pdg=-211), particle(1, pdg=-211)]
+    jets = jets_of(three_prongs, three_prongs[:2], [particle(2, pdg=211)], [particle(40, pdg=13)])
+    found = graded_counting(jets)
+    assert found.charge.tolist() == [-1, 1, 1, -1]
+    assert counting(jets).charge[0] == 1
+    np.testing.assert_allclose(found.score, [25 / 35, 0.35 * 24 / 34, 2 / 12, 0.35**3 * 0.8], 0.005)
 
 
 def test_batches_hold_every_jet_once_with_next_to_no_padding():

@@ -3,4 +3,4 @@
 from pathlib import Path
 
 BUNDLED = Path(__file__).parent
-NAMED_MODELS = {"default": "default.onnx", "hps": "hps.json", "baseline": "baseline.json"}
+NAMED_MODELS = {"default": "default.onnx"} | {n: f"{n}.json" for n in ("hps", "baseline", "qkappa")}
