@@ -67,7 +67,7 @@ def counting(jets: Jets) -> Predictions:
 
 def graded_counting(jets: Jets) -> Predictions:
     """As `counting`, but the charges are added up, and QKappa only breaks a tie. Each way in
-    which a jet is unlike a tau lowers its score, so a hard one with one fault beats a soft track."""
+    which a jet is unlike a tau lowers its score, so a hard near miss beats a soft track."""
     charges = jets.tokens.charge * jets.is_constituent
     prongs, charge, mass = jets.total(charges != 0), jets.total(charges), geometry.mass(jets.p4)
     faults = [

@@ -22,7 +22,10 @@ from taureco.edm4hep.catalog import collection_id
 from taureco.edm4hep.source.file import EventFile
 from taureco.provenance.facts import read_facts
 
-OURS = {"Taus", "TauID", "TauPi0s"}
+OURS = {
+    *("Taus", "TauID", "TauPi0s", "TauProngs", "TauDecayVertices", "TauPrimaryVertex"),
+    *("TauLeptons", "TauLeptonID"),
+}
 
 
 def collections(path):
