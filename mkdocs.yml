@@ -15,6 +15,7 @@ nav:
       - python.md
       - analysis.md
       - key4hep.md
+      - fccanalyses.md
       - api.md
   - Models:
       - model-card.md

@@ -12,7 +12,14 @@ from taureco.model import devices
 from taureco.model.bundled import NAMED_MODELS
 from taureco.model.loading import load_model
 from taureco.paths.identity import as_local
-from taureco.provenance.facts import Facts, is_parquet, open_parquet, parquet_facts, tau_names
+from taureco.provenance.facts import (
+    Facts,
+    file_facts,
+    is_parquet,
+    open_parquet,
+    parquet_facts,
+    tau_names,
+)
 
 Description = dict[str, object]
 
@@ -63,7 +70,7 @@ def _event_file(path: str) -> Description:
             "collections": {
                 c.name: c.type + " (subset)" * c.is_subset for c in file.catalog.values()
             },
-            **_how_made(file.metadata_parameters()["String"]),
+            **_how_made(file_facts(file)),
         }
 
 

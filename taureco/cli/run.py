@@ -12,7 +12,6 @@ from taureco.core.working_points import (
     WORKING_POINT_CHOICES,
     WORKING_POINT_HELP,
 )
-from taureco.errors import OutputError
 
 if TYPE_CHECKING:
     from taureco.running.output_folder import Campaign
@@ -62,8 +61,8 @@ if TYPE_CHECKING:
 @click.option(
     "--format",
     "file_format",
-    type=click.Choice(["root", "parquet"]),
-    help="Of the outputs in a folder.  [default: root]",
+    type=click.Choice(["root", "flat", "parquet"]),
+    help="flat is for FCCAnalyses.  [default: by the output's name, or root]",
 )
 @click.option(
     "--chunk-size", type=click.IntRange(1), help="Events at a time.  [default: by their size]"
@@ -89,14 +88,14 @@ def run(
     An input is a file, a root:// URL, a quoted glob, or a list of those (@FILE, *.txt or *.list).
     """
     gc.disable()  # modules are never garbage, so the collector is spared them now and later
-    from taureco.running.file_options import FileOptions
+    from taureco.running.file_options import FileOptions, check_name_fits
     from taureco.running.one_output import run_to_file
     from taureco.settings import Settings
 
     gc.freeze()
     gc.enable()
     settings = Settings.checked(reconstruction)
-    file_options = FileOptions.of(keep, drop, entries, chunk_size, force)
+    file_options = FileOptions.of(keep, drop, entries, chunk_size, force, file_format)
     if jobs or scheduler or output.endswith("/") or Path(output).is_dir():
         from taureco.running.output_folder import run_to_folder
 
@@ -112,11 +111,7 @@ def run(
         )
         _report_campaign(campaign, output, quiet)
         return
-    if file_format and not output.endswith(f".{file_format}"):
-        raise OutputError(
-            f"{output}: does not fit --format {file_format}; "
-            f"end the name in .{file_format}, or in / for a folder"
-        )
+    check_name_fits(output, file_format)
     _report(run_to_file(inputs, output, settings, file_options, progress=not quiet), quiet)
 
 

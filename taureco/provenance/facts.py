@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import fsspec
 
+from taureco.edm4hep.flat_facts import flat_facts
 from taureco.edm4hep.source.file import EventFile
 from taureco.errors import InputError, first_line, require
 from taureco.paths.identity import PathLike, is_remote
@@ -32,6 +33,7 @@ class Origin:
     drop: list[str]
     # In a folder: a hash of the input's path.
     place: str | None = field(default=None, compare=False)
+    is_flat: bool | None = None
 
     def as_facts(self, name: str) -> Facts:
         recorded = {key: value for key, value in asdict(self).items() if value is not None}
@@ -42,7 +44,7 @@ class Origin:
         recorded = json.loads(text)
         start, stop = recorded["entries"]
         files, keep, drop = recorded["files"], recorded["keep"], recorded["drop"]
-        return cls(files, (start, stop), keep, drop, recorded.get("place"))
+        return cls(files, (start, stop), keep, drop, recorded.get("place"), recorded.get("is_flat"))
 
 
 def tau_names(facts: Facts) -> list[str]:
@@ -97,4 +99,9 @@ def read_facts(path: PathLike) -> Facts:
         with open_parquet(path) as parquet:
             return parquet_facts(parquet)
     with EventFile(path) as file:
-        return file.metadata_parameters()["String"]
+        return file_facts(file)
+
+
+def file_facts(file: EventFile) -> Facts:
+    with file.reading():
+        return file.metadata_parameters()["String"] | flat_facts(file.directory)

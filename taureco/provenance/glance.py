@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from taureco.edm4hep.flat_facts import FACTS_OBJECT, flat_facts
 from taureco.edm4hep.metadata import read_parameters
 from taureco.edm4hep.source.stores import TreeStore, open_store
 from taureco.errors import TaurecoError
@@ -36,6 +37,8 @@ def glance(path: str) -> Glance:
                 store = open_store(stored["metadata"])
                 if isinstance(store, TreeStore) and "GPStringKeys" in store.types:
                     found.frames = [frame["String"] for frame in read_parameters(store)]
+            if FACTS_OBJECT in stored.classes:
+                found.frames[:1] = [found.facts | flat_facts(stored)]
             return found
     except (TaurecoError, UnreadableError, OSError):
         return Glance()

@@ -58,7 +58,7 @@ def write_taus(
     _keep_freed_memory()
     with (
         atomic_output(output, options.force, paths) as partial,
-        open_sink(partial, Path(output).name, pipeline, options.keeping) as sink,
+        open_sink(partial, Path(output).name, pipeline, options) as sink,
         tqdm(total=0, unit=" events", leave=False, disable=None if progress else True) as bar,
     ):
         for path in counter.while_needed(paths):

@@ -21,7 +21,7 @@ from taureco.provenance.glance import glance
 from taureco.provenance.repeats import LEFT_OUT, without_repeats
 from taureco.running.earlier_outputs import check_loses_no_taus, why_outdated
 from taureco.running.executors import Cluster, Failure, on_dask, on_processes
-from taureco.running.file_options import FileOptions
+from taureco.running.file_options import ENDINGS, FileOptions
 from taureco.running.one_output import write_taus
 from taureco.running.output_names import output_names, place_of
 from taureco.settings import Settings
@@ -65,8 +65,6 @@ def run_to_folder(
     scheduler: str | Cluster | None,
     progress: bool,
 ) -> Campaign:
-    if file_format not in ("root", "parquet"):
-        raise SettingsError("--format must be root or parquet")
     if jobs < 1:
         raise SettingsError("--jobs must be at least 1")
     if scheduler and jobs > 1:
@@ -75,7 +73,7 @@ def run_to_folder(
     check_output_folder(folder)
     began, campaign = time.perf_counter(), Campaign()
     work = partial(_run_one, _recipe(settings, 0 if scheduler else jobs))
-    tasks = _plan(inputs, Path(folder).absolute(), file_format, options, campaign)
+    tasks = _plan(inputs, Path(folder).absolute(), ENDINGS[file_format], options, campaign)
     Path(folder).mkdir(parents=True, exist_ok=True)
 
     outcomes: Iterable[tuple[_Task, Outcome]]

@@ -10,21 +10,23 @@ from taureco.paths.entries import EntriesLike
 from taureco.paths.expansion import Paths, warn_about
 from taureco.paths.identity import PathLike
 from taureco.running.executors import Cluster
-from taureco.running.file_options import FileOptions, Patterns
+from taureco.running.file_options import FileOptions, Patterns, check_name_fits
 from taureco.running.one_output import run_to_file
 from taureco.running.output_folder import Campaign, run_to_folder
 from taureco.settings import BeamSpotLike, Names, Settings
 from taureco.summary import Summary
 
 _SHARED = (*Settings.model_fields, "keep", "drop", "entries", "chunk_size", "force")
-_RUN = keyword_spellings(_SHARED) | {USE_A_FOLDER: "give `run_many` a folder"}
-_RUN_MANY = keyword_spellings((*_SHARED, "jobs", "scheduler")) | {"--format": "`file_format`"}
+_FORMAT = {"--format": "`file_format`"}
+_RUN = keyword_spellings(_SHARED) | {USE_A_FOLDER: "give `run_many` a folder"} | _FORMAT
+_RUN_MANY = keyword_spellings((*_SHARED, "jobs", "scheduler")) | _FORMAT
 
 
 def run(
     inputs: Paths,
     output: PathLike,
     *,
+    file_format: str | None = None,
     keep: Patterns = (),
     drop: Patterns = (),
     entries: EntriesLike = None,
@@ -54,6 +56,8 @@ def run(
     Args:
         inputs: A file, a URL, a glob or a file list, or several of those. Each file is read once.
         output: A `.root` file, which also gets the input's collections, or a `.parquet` file.
+        file_format: `"flat"` for a `.root` file with the taus as plain columns, as FCCAnalyses
+            needs. By default the name's ending decides.
         keep: Carry over only the collections that match these globs.
         drop: Do not carry over the collections that match these globs.
         entries: Only these events, counted across all inputs: `"100:200"` or `(100, 200)`.
@@ -76,7 +80,8 @@ def run(
     """
     with advising(_RUN):
         settings = Settings.from_arguments(locals())
-        options = FileOptions.of(keep, drop, entries, chunk_size, force)
+        options = FileOptions.of(keep, drop, entries, chunk_size, force, file_format)
+        check_name_fits(output, file_format)
         summary = run_to_file(inputs, output, settings, options, progress)
     if warn:
         _warn_of_notes(summary)
@@ -124,7 +129,7 @@ def run_many(
         jobs: The number of files at a time, each in a process of its own. With more than one, a
             script needs the usual `if __name__ == "__main__":` guard.
         scheduler: A Dask cluster, or the address of its scheduler, to run the files on.
-        file_format: `"root"` or `"parquet"`.
+        file_format: `"root"`, `"flat"` or `"parquet"`.
 
     Returns:
         The outputs that were written or skipped, and the inputs that failed.
@@ -145,7 +150,7 @@ def run_many(
             inputs,
             folder,
             Settings.from_arguments(locals()),
-            FileOptions.of(keep, drop, entries, chunk_size, force),
+            FileOptions.of(keep, drop, entries, chunk_size, force, file_format),
             file_format=file_format,
             jobs=jobs,
             scheduler=scheduler,

@@ -1,4 +1,4 @@
-"""Where a run's taus go: a podio file with the input's collections, or a Parquet file."""
+"""Where a run's taus go: a podio file, a flat ROOT file or a Parquet file."""
 
 import json
 from collections.abc import Iterator
@@ -11,16 +11,22 @@ import awkward as ak
 
 from taureco.edm4hep.content import Content
 from taureco.edm4hep.events.collection_names import CollectionNames
+from taureco.edm4hep.flat_facts import facts_object, flat_facts
 from taureco.edm4hep.metadata import Parameters
 from taureco.edm4hep.source.file import EventFile
-from taureco.edm4hep.write.input_copy import InputCopy
+from taureco.edm4hep.write.flat_columns import flat_columns
+from taureco.edm4hep.write.input_copy import InputCopy, move
 from taureco.edm4hep.write.joining import refusal
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
 from taureco.edm4hep.write.output import PodioOutput, podio_output
+from taureco.edm4hep.write.verbatim_copy import VerbatimCopy
 from taureco.errors import InputError, require
 from taureco.pipeline import Pipeline
-from taureco.provenance.facts import PARQUET_KEY
+from taureco.provenance.facts import PARQUET_KEY, Facts
 from taureco.rootio.copying import Run
+from taureco.rootio.file import RootFile
+from taureco.rootio.tree import Tree
+from taureco.running.file_options import FileOptions
 
 if TYPE_CHECKING:
     from pyarrow.parquet import ParquetWriter
@@ -40,6 +46,11 @@ class Sink(Protocol):
     def add(self, entries: Range, contents: list[Content]) -> None: ...
 
     def finish(self, parameters: Parameters) -> None: ...
+
+
+def _shared_out(runs: list[Run], ranges: list[Range]) -> dict[Range, list[Run]]:
+    edges = [len(runs) * number // len(ranges) for number in range(len(ranges) + 1)]
+    return {entries: runs[a:b] for entries, (a, b) in zip(ranges, pairwise(edges))}
 
 
 class PodioSink:
@@ -67,8 +78,7 @@ class PodioSink:
         elif has_rest != self._has_rest:
             cause = f"has its particles in {inputs.particles}, unlike the earlier inputs"
             raise refusal(cause, self._names.rest)
-        edges = [len(runs) * number // len(ranges) for number in range(len(ranges) + 1)]
-        self._runs = {entries: runs[a:b] for entries, (a, b) in zip(ranges, pairwise(edges))}
+        self._runs = _shared_out(runs, ranges)
         self._output.tree("events").cluster = max(first_stop - start, 1)
 
     def _needed_for_rest(self, owners: set[str]) -> set[str]:
@@ -99,6 +109,42 @@ class PodioSink:
                 # Earlier taus of this name, since dropped, may have left theirs behind.
                 others = {k: v for k, v in frame[kind].items() if k not in values and k != key}
                 frame[kind] = others | values
+
+
+class FlatSink:
+    """The input's branches as they are, and the taus as plain columns beside them."""
+
+    def __init__(self, output: RootFile, pipeline: Pipeline, keeping: KeepAndDrop) -> None:
+        self._events, self._pipeline = Tree(output, "events"), pipeline
+        self._copy = VerbatimCopy(self._events, keeping)
+        self._columns = {name for name, *_ in flat_columns(pipeline.empty_result(), pipeline.names)}
+        self._earlier_facts: Facts = {}
+        self.not_carried = self._copy.not_carried
+
+    def begin(self, file: EventFile, inputs: CollectionNames, ranges: list[Range]) -> None:
+        (start, first_stop), (_, stop) = ranges[0], ranges[-1]
+        filled = set(self._events.branches)
+        self._file, self._runs = file, _shared_out(self._copy.begin(file, start, stop), ranges)
+        if carried := self._events.branches.keys() - filled:
+            if taken := carried & self._columns:
+                raise InputError(f"already has a branch {min(taken)}; choose another --name")
+            self._earlier_facts = flat_facts(file.directory)
+        self._events.cluster = max(first_stop - start, 1)
+
+    def carry(self, entries: Range) -> None:
+        move(self._runs.pop(entries), self._file, self._events.file)
+
+    def add(self, entries: Range, contents: list[Content]) -> None:
+        start, stop = entries
+        events = self._pipeline.as_events(stop - start, contents)
+        for filling in flat_columns(events, self._pipeline.names):
+            self._events.fill(*filling)
+
+    def finish(self, parameters: Parameters) -> None:
+        self._copy.finish()
+        self._events.file.add_object(facts_object(self._earlier_facts | parameters["String"]))
+        self._events.close()
+        self._events.file.close()
 
 
 class ParquetSink:
@@ -141,12 +187,15 @@ class ParquetSink:
 
 
 @contextmanager
-def open_sink(path: Path, name: str, pipeline: Pipeline, keeping: KeepAndDrop) -> Iterator[Sink]:
+def open_sink(path: Path, name: str, pipeline: Pipeline, options: FileOptions) -> Iterator[Sink]:
     """`name` is the output's final name, whose ending gives the format."""
     if name.endswith(".parquet"):
         require("parquet", "pyarrow")
         with closing(ParquetSink(path, pipeline)) as sink:
             yield sink
+    elif options.is_flat:
+        with path.open("wb") as stream:
+            yield FlatSink(RootFile(stream, name), pipeline, options.keeping)
     else:
         with podio_output(path, name) as output:
-            yield PodioSink(output, pipeline, keeping)
+            yield PodioSink(output, pipeline, options.keeping)

@@ -19,20 +19,20 @@ class OutputNames:
     taus: str = "Taus"
     with_truth: bool = False
 
-    def _related(self, suffix: str) -> str:
+    def related(self, suffix: str) -> str:
         return (self.taus[:-1] if self.taus.endswith("Taus") else self.taus) + suffix
 
-    ids = property(lambda self: self._related("ID"))
-    prongs = property(lambda self: self._related("Prongs"))
-    pi0s = property(lambda self: self._related("Pi0s"))
-    decay_vertices = property(lambda self: self._related("DecayVertices"))
-    primary_vertex = property(lambda self: self._related("PrimaryVertex"))
-    leptons = property(lambda self: self._related("Leptons"))
-    lepton_ids = property(lambda self: self._related("LeptonID"))
-    rest = property(lambda self: self._related("Rest"))
-    links = property(lambda self: self._related("MCLink"))
-    truth = property(lambda self: self._related("Truth"))
-    truth_ids = property(lambda self: self._related("TruthID"))
+    ids = property(lambda self: self.related("ID"))
+    prongs = property(lambda self: self.related("Prongs"))
+    pi0s = property(lambda self: self.related("Pi0s"))
+    decay_vertices = property(lambda self: self.related("DecayVertices"))
+    primary_vertex = property(lambda self: self.related("PrimaryVertex"))
+    leptons = property(lambda self: self.related("Leptons"))
+    lepton_ids = property(lambda self: self.related("LeptonID"))
+    rest = property(lambda self: self.related("Rest"))
+    links = property(lambda self: self.related("MCLink"))
+    truth = property(lambda self: self.related("Truth"))
+    truth_ids = property(lambda self: self.related("TruthID"))
 
     @property
     def all(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from taureco.edm4hep.flat_facts import FACTS_OBJECT
 from taureco.edm4hep.metadata import PODIO_METADATA, FileMetadata, Parameters, write_parameters
 from taureco.edm4hep.source.file import EventFile
 from taureco.edm4hep.write.file_facts import JoinedObjects, JoinedParameters, described_collection
@@ -11,10 +12,19 @@ from taureco.edm4hep.write.joining import Layout, refusal
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
 from taureco.edm4hep.write.output import PodioOutput
 from taureco.rootio.copying import Run
+from taureco.rootio.file import RootFile
 from taureco.rootio.stored import DIRECTORIES, NTUPLE, TREE, StoredObject
 from taureco.rootio.values import Value
 
-_CONTAINERS = (TREE, "TNtuple", "TNtupleD", NTUPLE, *DIRECTORIES)
+CONTAINERS = (TREE, "TNtuple", "TNtupleD", NTUPLE, *DIRECTORIES)
+
+
+def move(runs: Sequence[Run], source: EventFile, target: RootFile) -> None:
+    """Safe from any thread."""
+    for run in runs:
+        with source.reading():
+            data = run.read(source.directory)
+        target.write_at(run.position, data)
 
 
 class InputCopy:
@@ -47,10 +57,7 @@ class InputCopy:
 
     def move(self, runs: Sequence[Run]) -> None:
         """Safe from any thread."""
-        for run in runs:
-            with self._file.reading():
-                data = run.read(self._file.directory)
-            self._output.file.write_at(run.position, data)
+        move(runs, self._file, self._output.file)
 
     def encode(self, start: int, stop: int) -> None:
         with self._file.reading():
@@ -110,7 +117,7 @@ class InputCopy:
         objects: list[StoredObject] = []
         metadata: FramesCopy | None = None
         for name, class_name in file.classes.items():
-            if name in ("events", PODIO_METADATA, *dropped):
+            if name in ("events", PODIO_METADATA, FACTS_OBJECT, *dropped):
                 continue
             if (frames := file.frames(name)) and name == "metadata":
                 metadata = FramesCopy(name, frames, with_parameters=False) if frames.size else None
@@ -118,7 +125,7 @@ class InputCopy:
                 copy = FramesCopy(name, frames)
                 self._check_joins(name, copy.layout())
                 self._carry_frames(copy)
-            elif class_name not in _CONTAINERS:
+            elif class_name not in CONTAINERS:
                 objects.append(file.directory.object(name))
                 self._output.file.adopt_streamers(file.directory, [class_name])
             elif name not in file.legacy_trees:
