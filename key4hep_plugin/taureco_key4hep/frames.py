@@ -70,7 +70,10 @@ class TauFinder:
         self._plan = lru_cache(maxsize=64)(self._make_plan)
 
     def find(self, event: Frame | Mapping[str, PodioCollection]) -> dict[str, PodioCollection]:
-        """New EDM4hep collections by name, for a `podio.Frame` or a dict of collections."""
+        """New EDM4hep collections by name, for a `podio.Frame` or a dict of collections.
+
+        Each keeps the event, and the collections that it points to, in memory.
+        """
         with advising(self._spellings):
             return self._find(event)
 
@@ -102,9 +105,13 @@ class TauFinder:
                 )
         self.summary.add(summary)
 
-        made = {}
+        made: dict[str, PodioCollection] = {}
+        given = dict(event) if isinstance(event, Mapping) else event
         for content in contents:
-            made[content.collection.name] = target = _CLASSES[content.collection.type]()
+            target = _CLASSES[content.collection.type]()
+            # podio's relations are bare pointers, which dangle once their owner is freed.
+            target._points_to = (given, *made.values())
+            made[content.collection.name] = target
             if content.collection.is_subset:
                 target.setSubsetCollection()
             count, values = flattened(content)

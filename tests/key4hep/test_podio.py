@@ -1,5 +1,6 @@
 """Real podio reads the outputs, and the frame adapter agrees with `taureco run`."""
 
+import gc
 import shutil
 import subprocess
 
@@ -274,6 +275,22 @@ def test_bare_collections_work_and_missing_tracks_are_an_error(example_taus):
         taureco.TaurecoError, match=r"tracks that the input lacks.*allow_missing=True"
     ):
         TauFinder().find(given)
+
+
+@needs_recent_podio
+def test_what_was_found_outlives_the_loop():
+    def energies(ids):
+        return [part.getEnergy() for one in ids for part in one.getParticle().getParticles()]
+
+    finder, reader, kept, inside = TauFinder(), podio.reading.get_reader(str(EXAMPLE)), [], []
+    for number in range(8):
+        made = finder.find(frame := reader.get("events")[number])
+        kept.append(made["TauID"])
+        inside += energies(made["TauID"])
+    del made, frame
+    gc.collect()
+    assert sum(inside) > 100
+    assert [energy for ids in kept for energy in energies(ids)] == inside
 
 
 @needs_recent_podio
