@@ -1,8 +1,11 @@
 """`taureco info`: facts about a model, an event file or the installation."""
 
 import importlib
+import importlib.util
 import sys
 from pathlib import Path
+
+import fastjet
 
 from taureco._version import __version__
 from taureco.edm4hep.events.collection_names import CollectionNames
@@ -24,6 +27,7 @@ from taureco.provenance.facts import (
 Description = dict[str, object]
 
 _LIBRARIES = ("numpy", "awkward", "uproot", "vector", "fastjet", "onnxruntime", "pydantic")
+_KEY4HEP = ("podio", "edm4hep", "Gaudi", "k4FWCore")
 
 
 def describe(path: str | None) -> Description:
@@ -42,10 +46,19 @@ def _installation() -> Description:
         "taureco": f"{__version__} in {Path(__file__).parents[1]}",
         "python": f"{sys.version.split()[0]} in {sys.prefix}",
         "libraries": {name: f"{m.__version__} in {m.__path__[0]}" for name, m in modules.items()},
+        # The wheel's own library, unless a stack's LD_LIBRARY_PATH holds another.
+        "fastjet library": fastjet.fastjet_version_string(),
+        "key4hep": {name: _place_of(name) for name in _KEY4HEP},
         "gpu": devices.gpu_obstacle(0) or "found",
         "models": list(NAMED_MODELS),
     }
     return facts | ({"problem": clash} if (clash := devices.wheel_clash()) else {})
+
+
+def _place_of(package: str) -> str:
+    """Importing these would load ROOT. In a Key4hep release, the path holds the version."""
+    spec = importlib.util.find_spec(package)
+    return str(Path(spec.origin).parent) if spec and spec.origin else "not found"
 
 
 def _model(name: str) -> Description:

@@ -24,7 +24,7 @@ def flat_columns(events: ak.Array, names: OutputNames) -> Iterator[Filling]:
 def _columns(prefix: str, offsets: Array, objects: ak.Array) -> Iterator[Filling]:
     for field in objects.fields:
         name, values = f"{prefix}_{field}", objects[field]
-        if field in _LISTS:
+        if values.ndim > 1:
             yield from _lists(prefix + _LISTS[field], offsets, values)
         elif values.fields:
             yield from _columns(name, offsets, values)
