@@ -61,7 +61,7 @@ def test_the_columns_hold_the_taus_leptons_and_truth(tmp_path, out):
     assert_only_adds_columns(MIXED, out)
     flat = uproot.open(out)["events"].arrays(filter_name="Tau*")
     taus, leptons, truth = (taureco.read(podio, n) for n in ("Taus", "TauLeptons", "TauTruth"))
-    owner = ak.local_index(taus)
+    owner = ak.local_index(taus.px)
     expected = {
         "Tau_px": taus.px,
         "Tau_energy": taus.energy,
