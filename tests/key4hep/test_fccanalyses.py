@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::taureco.TaurecoWarning")
 def test_the_example_sees_the_taus_and_the_old_branches(is_public, tmp_path, out):
     source = SAMPLES / "formats/delphes_winter2023.root"
     if not is_public:
-        old_file(source := tmp_path / "old.root")
+        old_file(source := tmp_path / "old.root", "before frames")
     taureco.run(source, out, file_format="flat", model="hps")
     analysis = runpy.run_path(REPOSITORY / "examples/fccanalyses_stage1.py")["RDFanalysis"]
     frame = analysis.analysers(ROOT.RDataFrame("events", str(out)))
