@@ -110,7 +110,7 @@ class TauFinder:
         for content in contents:
             target = _CLASSES[content.collection.type]()
             # podio's relations are bare pointers, which dangle once their owner is freed.
-            target._points_to = (given, *made.values())
+            vars(target)["points_to"] = (given, *made.values())
             made[content.collection.name] = target
             if content.collection.is_subset:
                 target.setSubsetCollection()
