@@ -1,6 +1,6 @@
 """How close `taureco simulate` is to full simulation: overlays, and a classifier's AUC.
 
-python models/default/compare_simulation.py FOLDER_OF_CLD_FILES FIGURE.png   (needs scikit-learn)
+python validation/compare_simulation.py FOLDER_OF_CLD_FILES FIGURE.png   (needs scikit-learn)
 """
 
 import sys
