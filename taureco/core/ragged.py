@@ -126,6 +126,16 @@ def best_by(owners: Array, rows: Array, merit: Array, lists: int) -> Array:
     return best
 
 
+def order_by(owners: Array, key: Array) -> Array:
+    """The stable order by owner and then by `key`, in which NaN counts as infinity.
+
+    Complex numbers sort that way in one pass, which unlike lexsort gains from sorted owners.
+    """
+    pairs = owners.astype(np.complex128)
+    pairs.imag = np.fmin(key, np.inf)
+    return pairs.argsort(kind="stable")
+
+
 def lookup(values: Array, rows: Array, missing: float) -> Array:
     """`values[rows]`, with `missing` where the row is -1."""
     if not len(values):

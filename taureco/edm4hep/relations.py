@@ -47,7 +47,7 @@ def spanned(objects: Rows, event: Array, part: str, side: Rows) -> tuple[Array, 
     """The rows of a side branch that each object's range covers, and whose they are."""
     begin, end = schema.span(part)
     first = side.offsets[event]
-    stops = np.minimum(first + objects[end], side.offsets[event + 1])
+    stops = np.minimum(first + objects[end], side.offsets[1:][event])
     starts = first + objects[begin]
     return expand(starts, np.maximum(stops - starts, 0))
 

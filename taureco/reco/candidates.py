@@ -13,7 +13,15 @@ from taureco.core.events import (
     Particles,
     Vertices,
 )
-from taureco.core.ragged import Array, best_by, lookup, members, offsets_from_owners, sum_by
+from taureco.core.ragged import (
+    Array,
+    best_by,
+    lookup,
+    members,
+    offsets_from_owners,
+    order_by,
+    sum_by,
+)
 from taureco.reco import geometry, track_selection
 from taureco.reco.clustering import cluster
 from taureco.reco.helices import tangent
@@ -47,7 +55,7 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
     count = int(owner.max(initial=-1)) + 1
     jet_event = np.zeros(count, np.int64)
     jet_event[owner] = particles.event[rows]
-    jet_p4 = sum_by(owner, tokens.p4[rows], count)
+    jet_p4 = sum_by(owner, tokens.p4.take(rows, axis=0), count)
     axes, jet_offsets = geometry.direction(jet_p4), offsets_from_owners(jet_event, events.size)
     charged = np.bincount(owner, particles.charge[rows] != 0, count)
     neutral = np.bincount(owner, minlength=count) - charged
@@ -60,23 +68,28 @@ def build_jets(events: Events, definition: JetDefinition) -> Jets:
     if not definition.is_authors and len(spare := np.flatnonzero(is_spare)):
         extra = _track_tokens(events, spare, of_tracks, tokens)
         track, jet = members(jet_offsets, tracks.event[spare])
-        cosine = geometry.dot(geometry.direction(extra.p4)[track], axes[jet])
+        cosine = _cosines(geometry.direction(extra.p4), track, axes, jet)
         near = np.flatnonzero(cosine > np.cos(definition.radius))
         nearest = best_by(track[near], jet[near], cosine[near], len(spare))
         parts.append(extra.take(nearest >= 0))
         owners.append(nearest[nearest >= 0])
     if definition.halo:
         row, jet = members(jet_offsets, particles.event)
-        near = geometry.dot(geometry.direction(tokens.p4)[row], axes[jet]) > np.cos(definition.halo)
+        near = _cosines(geometry.direction(tokens.p4), row, axes, jet) > np.cos(definition.halo)
         near[near] = ~np.isin(row[near] * count + jet[near], rows * count + owner)
         parts.append(tokens.take(row[near]))
         parts[-1].role = np.full(np.count_nonzero(near), Role.NEARBY, np.int8)
         owners.append(jet[near])
 
     tokens, owner = Tokens.concatenate(parts), np.concatenate(owners)
-    order = np.lexsort((tokens.particle if definition.is_authors else -tokens.energy, owner))
+    order = order_by(owner, tokens.particle if definition.is_authors else -tokens.energy)
     surroundings = _surroundings(jet_event, jet_offsets, axes, content)
     return Jets(jet_event, jet_p4, surroundings, tokens.take(order), owner[order], vertices)
+
+
+def _cosines(directions: Array, rows: Array, others: Array, other_rows: Array) -> Array:
+    """Of many pairs, for which `take` is several times faster than indexing."""
+    return geometry.dot(directions.take(rows, axis=0), others.take(other_rows, axis=0))
 
 
 def _vertices_and_impact(events: Events, definition: JetDefinition) -> tuple[Vertices, Impact]:
@@ -133,12 +146,12 @@ def _repointed(particles: Particles, located: Array, vertices: Array) -> Array:
     """Neutrals come pointing away from the origin; turn them to come from the vertex."""
     p4 = particles.p4.copy()
     rows = np.flatnonzero((particles.charge == 0) & (particles.track_count == 0))
-    size = geometry.momentum(p4[rows])[:, None]
+    size = geometry.momentum(p4.take(rows, axis=0))[:, None]
     shower, unplaced = particles.position[rows], ~located[rows]
     if unplaced.any():
         unit = p4[rows[unplaced], XYZ] / size[unplaced]
         shower[unplaced] = unit * geometry.distance_to_calorimeter(unit)[:, None]
-    p4[rows, XYZ] = size * geometry.direction(shower - vertices[particles.event[rows]])
+    p4[rows, XYZ] = size * geometry.direction(shower - vertices.take(particles.event[rows], axis=0))
     return p4
 
 
@@ -172,7 +185,7 @@ def _surroundings(event: Array, offsets: Array, axes: Array, content: Array) -> 
     Nothing farther counts, so that no model can learn the event's multiplicity.
     """
     jet, other = members(offsets, event)
-    closeness = (geometry.dot(axes[jet], axes[other]) - _SURROUNDINGS_COSINE) * (jet != other)
+    closeness = (_cosines(axes, jet, axes, other) - _SURROUNDINGS_COSINE) * (jet != other)
     near = np.flatnonzero(closeness > 0)
     weights = (closeness[near, None, None] / (1 - _SURROUNDINGS_COSINE)) ** _SURROUNDINGS_POWERS
     weighted = weights * content[other[near], None, :]

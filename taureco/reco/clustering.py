@@ -6,7 +6,7 @@ import awkward as ak
 import fastjet
 import numpy as np
 
-from taureco.core.ragged import Array, offsets_from_owners
+from taureco.core.ragged import Array
 
 # Up to here, PseudoJets made in Python beat the fixed cost of the array interface.
 _FEW_PARTICLES = 200
@@ -26,7 +26,7 @@ def cluster(p4: Array, event: Array, radius: float, power: float) -> Array:
         return np.empty(0, np.int64)
     if len(event) <= _FEW_PARTICLES and event[0] == event[-1]:
         return _cluster_one_event(p4, _algorithm(radius, power))
-    offsets = np.unique(offsets_from_owners(event, event[-1] + 1))
+    offsets = np.flatnonzero(np.diff(event, prepend=-1, append=-1))  # of the events with particles
     columns = [ak.contents.NumpyArray(np.ascontiguousarray(column)) for column in p4.T]
     records = ak.contents.RecordArray(
         columns, ["px", "py", "pz", "E"], parameters={"__record__": "Momentum4D"}
