@@ -11,9 +11,11 @@ BYTE_COUNT = 0x40000000  # marks a number as the length of what follows
 FRAME_BYTES = 6  # a byte count and a class version
 NULL_POINTER = bytes(4)
 LONG_STRING = 255  # in place of a string's length, says that four bytes of length follow
-_NEW_CLASS, _KNOWN_CLASS = 0xFFFFFFFF, 0x80000000
-_MAP_OFFSET = 2  # added to positions, so that none is taken for a null pointer
+NEW_CLASS, KNOWN_CLASS = 0xFFFFFFFF, 0x80000000
+MAP_OFFSET = 2  # added to positions, so that none is taken for a null pointer
 _TOBJARRAY_VERSION = 3
+# Of the classes in a tree's record, as they have been since ROOT 6.12.
+VERSIONS = {"TTree": 20, "TBranch": 13, "TBranchElement": 10, "TLeaf": 2, "TLeafElement": 1}
 
 u8, i16, u16, i32, u32, i64, f32, f64 = (struct.Struct(f">{code}").pack for code in "BhHiIqfd")
 
@@ -47,7 +49,7 @@ def named(name: str, title: str = "", bits: int = 0) -> bytes:
 
 
 def _class_tag(class_name: str) -> bytes:
-    return u32(_NEW_CLASS) + class_name.encode() + b"\0"
+    return u32(NEW_CLASS) + class_name.encode() + b"\0"
 
 
 def new_pointer(class_name: str, body: bytes) -> bytes:
@@ -69,7 +71,7 @@ class Buffer(bytearray):
 
     def __init__(self, key_length: int) -> None:
         super().__init__()
-        self._origin = key_length + _MAP_OFFSET
+        self._origin = key_length + MAP_OFFSET
         self._positions: dict[object, int] = {}
 
     @contextmanager
@@ -97,7 +99,7 @@ class Buffer(bytearray):
     def _tag(self, class_name: str) -> bytes:
         """Spelt out only once: uproot copies the rest of the record for each name that it meets."""
         if class_name in self._positions:
-            return u32(_KNOWN_CLASS | self._positions[class_name])
+            return u32(KNOWN_CLASS | self._positions[class_name])
         self._positions[class_name] = len(self) + 4 + self._origin
         return _class_tag(class_name)
 

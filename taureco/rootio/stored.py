@@ -1,4 +1,4 @@
-"""A ROOT file open for reading. uproot parses its index, and the baskets are decoded here.
+"""A ROOT file open for reading. uproot parses its directory and RNTuples; trees are read here.
 
 All use of the attributes and members that uproot's objects get from ROOT is in this module.
 """
@@ -14,15 +14,14 @@ import uproot
 from taureco.core.ragged import Array, counts_of, offsets_of
 from taureco.rootio.baskets import Basket, decode_basket
 from taureco.rootio.binary import new_pointer, string
-from taureco.rootio.branches import Branch
 from taureco.rootio.compression import payload_of
 from taureco.rootio.damage import damaged, fetching, parsing
 from taureco.rootio.keys import KeyHead
+from taureco.rootio.tree_index import BranchIndex, TreeIndex
 from taureco.rootio.uproot_internals import LocalSource, fetched
 
 TREE, NTUPLE = "TTree", "ROOT::RNTuple"
 DIRECTORIES = ("TDirectory", "TDirectoryFile")
-_STORED_BITS = 0x00FFFFFF  # the rest of fBits describes an object in memory
 
 
 class StoredObject(NamedTuple):
@@ -54,14 +53,14 @@ class StoredFile:
     def __getitem__(self, name: str) -> "StoredTree | StoredNTuple":
         if self.classes[name] != NTUPLE:
             return self.tree(name)
+        return StoredNTuple(self.by_uproot(name))
+
+    def by_uproot(self, name: str) -> uproot.Model:
         with parsing():
-            found = self._directory[name]
-        return StoredNTuple(found)
+            return self._directory[name]
 
     def tree(self, name: str) -> "StoredTree":
-        with parsing():
-            found = self._directory[name]
-        return StoredTree(self, found)
+        return StoredTree(self, self.object(name))
 
     def read(self, position: int, size: int) -> Array:
         if not (position > 0 and size > 0 and position + size <= self.end):
@@ -110,10 +109,23 @@ def _key_length_and_payload(record: Array) -> tuple[int, bytes]:
     return head.fKeylen, payload_of(record, head).tobytes()
 
 
+class _IndexedTree(NamedTuple):
+    file: StoredFile
+    name: str
+    record: TreeIndex
+
+    def branches(self, pointers: list[int], parent: tuple[int, ...] = ()) -> list["StoredBranch"]:
+        with parsing():
+            found = list(map(self.record.branch, pointers))
+        return [StoredBranch(self, index, (*parent, n)) for n, index in enumerate(found)]
+
+
 class StoredTree:
-    def __init__(self, file: StoredFile, tree: uproot.TTree) -> None:
-        self.size: int = tree.num_entries
-        self.branches = {branch.name: StoredBranch(file, branch) for branch in tree.branches}
+    def __init__(self, file: StoredFile, stored: StoredObject) -> None:
+        with parsing():
+            record = TreeIndex(stored.payload, stored.key_length)
+        tops = _IndexedTree(file, stored.name, record).branches(record.branches)
+        self.size, self.branches = record.entries, {branch.name: branch for branch in tops}
 
     def verify(self) -> None:
         for top in self.branches.values():
@@ -123,72 +135,39 @@ class StoredTree:
 
 
 class StoredBranch:
-    def __init__(self, file: StoredFile, branch: uproot.TBranch) -> None:
-        self.file, self._branch = file, branch
-        self.name: str = branch.name
+    """`place` counts through the tree's branches, and then through each one's children."""
+
+    def __init__(self, tree: _IndexedTree, index: BranchIndex, place: tuple[int, ...]) -> None:
+        self.file, self._tree, self._index, self._place = tree.file, tree, index, place
+        self.description, self.compression_ratio = index.description, index.compression_ratio
+        self.name, self.class_name = self.description.name, self.description.class_name
+        # Of the baskets that are records. Any further one is embedded in the tree's record.
+        self.basket_positions, self.basket_sizes = index.basket_positions, index.basket_sizes
 
     @cached_property
     def children(self) -> list["StoredBranch"]:
-        return [StoredBranch(self.file, child) for child in self._branch.branches]
+        return self._tree.branches(self._index.children, self._place)
 
     def walk(self) -> Iterator["StoredBranch"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    @property
-    def class_name(self) -> str:
-        """Empty for a branch of plain numbers, which is no TBranchElement."""
-        return str(self._branch.member("fClassName", none_if_missing=True) or "")
-
-    @cached_property
-    def description(self) -> Branch:
-        """This TBranchElement, without its children and baskets."""
-        members = self._branch.all_members
-        leaf = members["fLeaves"][0].all_members if len(members["fLeaves"]) else {}
-        return Branch(
-            name=members["fName"],
-            title=members["fTitle"],
-            leaf_name=leaf.get("fName", members["fName"]),
-            class_name=str(members["fClassName"]),
-            checksum=members["fCheckSum"],
-            class_version=members["fClassVersion"],
-            parent_name=str(members["fParentName"]),
-            clones_name=str(members["fClonesName"]),
-            id=members["fID"],
-            type=members["fType"],
-            streamer_type=members["fStreamerType"],
-            offset=members["fOffset"],
-            split_level=members["fSplitLevel"],
-            bits=members["@fBits"] & _STORED_BITS,
-            entry_offset_length=members["fEntryOffsetLen"],
-            leaf_length=leaf.get("fLen", 1),
-            leaf_item_size=leaf.get("fLenType", 0),
-            leaf_unsigned=leaf.get("fIsUnsigned", False),
-            maximum=members["fMaximum"],
-        )
-
-    @cached_property
-    def basket_positions(self) -> Array:
-        """Of the baskets that are records. Any further one is embedded in the tree's record."""
-        return self._branch.member("fBasketSeek")[: self._branch.member("fWriteBasket")]
-
-    @cached_property
-    def basket_sizes(self) -> Array:
-        return self._branch.member("fBasketBytes")[: len(self.basket_positions)]
-
-    @property
-    def compression_ratio(self) -> float:
-        return self._branch.member("fTotBytes") / max(self._branch.member("fZipBytes"), 1)
+    def _by_uproot(self) -> uproot.TBranch:
+        """For an embedded basket, which only a tree that was not flushed has."""
+        found = self.file.by_uproot(self._tree.name)
+        for number in self._place:
+            found = found.branches[number]
+        return found
 
     @cached_property
     def edges(self) -> Array:
         """The first entry of each basket, then the number of entries."""
-        edges = self._branch.member("fBasketEntry")[: len(self.basket_positions) + 1]
-        if edges[-1] == self._branch.num_entries:
-            return edges
-        with parsing():  # uproot's list has the embedded basket too, but is slow to build
-            return np.array(self._branch.entry_offsets)
+        index = self._index
+        if index.has_embedded_basket and index.basket_edges[-1] != index.entries:
+            with parsing():
+                return np.array(self._by_uproot().entry_offsets)
+        return index.basket_edges
 
     def basket(self, number: int) -> Basket:
         entries = self.edges.item(number + 1) - self.edges.item(number)
@@ -196,7 +175,7 @@ class StoredBranch:
             position, size = self.basket_positions.item(number), self.basket_sizes.item(number)
             return decode_basket(self.file.read(position, size), entries)
         with parsing():
-            embedded = self._branch.basket(number)
+            embedded = self._by_uproot().basket(number)
         return Basket(embedded.data, entries, embedded.byte_offsets)
 
     def check_reaches(self, stop: int) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from taureco.rootio.binary import (
     NULL_POINTER,
+    VERSIONS,
     Buffer,
     f32,
     f64,
@@ -26,8 +27,7 @@ from taureco.rootio.binary import (
 from taureco.rootio.branches import SPLIT_VECTOR, Branch
 from taureco.rootio.file import COMPRESSION_SETTING
 
-_TTREE_VERSION, _TBRANCH_VERSION, _TBRANCH_ELEMENT_VERSION = 20, 13, 10
-_TLEAF_VERSION, _TLEAF_ELEMENT_VERSION, _STYLE_VERSION = 2, 1, 2
+_STYLE_VERSION = 2
 _MUST_CLEANUP = 8
 _FEWEST_BASKET_SLOTS = 10
 _NO_ARRAY, _AN_ARRAY = u8(0), u8(1)
@@ -87,7 +87,7 @@ class TreeRecord(Buffer):
             fClusterSize=_NO_ARRAY,
             fIOFeatures=_IO_FEATURES,
         )
-        with self.frame(_TTREE_VERSION):
+        with self.frame(VERSIONS["TTree"]):
             self.extend(named(name, title, _MUST_CLEANUP) + _LINE + _FILL + _MARKER + members)
             self.array("TBranchElement", branches, self._branch_element)  # fBranches
             self.array("TLeafElement", everything, self._leaf_element)  # fLeaves
@@ -105,7 +105,7 @@ class TreeRecord(Buffer):
             fStreamerType=i32(branch.streamer_type),
             fMaximum=i32(branch.maximum),
         )
-        with self.frame(_TBRANCH_ELEMENT_VERSION):
+        with self.frame(VERSIONS["TBranchElement"]):
             self._branch(branch)
             self.extend(members)
             self.pointer("TBranchElement", self._counter.get(branch), self._branch_element)
@@ -142,7 +142,7 @@ class TreeRecord(Buffer):
             fBasketSeek=table(branch.basket_positions, ">i8"),
             fFileName=string(""),
         )
-        with self.frame(_TBRANCH_VERSION):
+        with self.frame(VERSIONS["TBranch"]):
             self.extend(named(branch.name, branch.title, branch.bits) + _FILL + head)
             self.array("TBranchElement", branch.children, self._branch_element)  # fBranches
             self.array("TLeafElement", [branch], self._leaf_element)  # fLeaves
@@ -156,8 +156,8 @@ class TreeRecord(Buffer):
             fIsRange=u8(False),
             fIsUnsigned=u8(bool(branch.leaf_unsigned)),
         )
-        with self.frame(_TLEAF_ELEMENT_VERSION):
-            with self.frame(_TLEAF_VERSION):
+        with self.frame(VERSIONS["TLeafElement"]):
+            with self.frame(VERSIONS["TLeaf"]):
                 self.extend(named(branch.leaf_name, branch.title) + members)
                 self.pointer("TLeafElement", self._counter.get(branch), self._leaf_element)
             self.extend(fields(fID=i32(branch.id), fType=i32(branch.streamer_type)))
