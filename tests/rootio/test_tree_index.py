@@ -5,6 +5,7 @@ import pytest
 import uproot
 from helpers import DATA, EXAMPLE, SAMPLES, needs_samples
 
+from taureco.edm4hep.source.stores import TreeStore
 from taureco.rootio.binary import u16
 from taureco.rootio.damage import UnreadableError
 from taureco.rootio.stored import TREE, StoredFile, StoredTree
@@ -94,4 +95,15 @@ def test_a_cut_or_unknown_record_is_refused():
     ):
         with pytest.raises(UnreadableError, match=cause):
             StoredTree(file, stored._replace(payload=payload))
+    file.close()
+
+
+def test_a_basket_inside_the_record():
+    """ROOT wrote entry i as i copies of i, flushed after two entries, and ended with WriteTObject."""
+    assert_trees_agree(DATA / "unflushed.root")
+    file = StoredFile(str(DATA / "unflushed.root"))
+    tree = file.tree("tree")
+    assert len(tree.branches["v"].basket_positions) == 1
+    rows = TreeStore(tree).read("v", [""], 1, 4)
+    assert (rows.offsets.tolist(), rows[""].tolist()) == ([0, 1, 3, 6], [1, 2, 2, 3, 3, 3])
     file.close()
