@@ -99,7 +99,7 @@ def test_a_cut_or_unknown_record_is_refused():
 
 
 def test_a_basket_inside_the_record():
-    """ROOT wrote entry i as i copies of i, flushed after two entries, and ended with WriteTObject."""
+    """Entry i holds i copies of i. ROOT flushed two entries, and ended with WriteTObject."""
     assert_trees_agree(DATA / "unflushed.root")
     file = StoredFile(str(DATA / "unflushed.root"))
     tree = file.tree("tree")
