@@ -136,6 +136,11 @@ def order_by(owners: Array, key: Array) -> Array:
     return pairs.argsort(kind="stable")
 
 
+def distinct(ids: Array) -> list[int]:
+    """In order. Far quicker than `np.unique` on values that come in long runs."""
+    return sorted({*ids[:1].tolist(), *ids[1:][ids[1:] != ids[:-1]].tolist()})
+
+
 def lookup(values: Array, rows: Array, missing: float) -> Array:
     """`values[rows]`, with `missing` where the row is -1."""
     if not len(values):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.ragged import Array, Rows, Table, expand, owners_of, ranks_of
+from taureco.core.ragged import Array, Rows, Table, distinct, expand, owners_of, ranks_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.errors import InputError
@@ -72,9 +72,7 @@ def read_members(chunk: Chunk, name: str) -> Links:
 
 def targets(chunk: Chunk, links: Links, type_name: str) -> list[Collection]:
     """The collections of that type that the links point into, as far as the source has them."""
-    ids = links.collection
-    distinct = {*ids[:1].tolist(), *ids[ids != ids[:1]].tolist()}  # mostly, all are alike
-    found = (chunk.catalog.by_id.get(number) for number in sorted(distinct))
+    found = map(chunk.catalog.by_id.get, distinct(links.collection))
     return [c for c in found if c and c.type == type_name and not c.is_subset]
 
 

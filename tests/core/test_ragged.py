@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from taureco.core.ragged import best_by, offsets_from_owners, offsets_of, order_by
+from taureco.core.ragged import best_by, distinct, offsets_from_owners, offsets_of, order_by
 
 
 def test_the_best_is_the_first_of_a_tie_and_nan_only_for_want_of_another():
@@ -14,6 +14,11 @@ def test_the_order_is_lexsorts():
     rng = np.random.default_rng(0)
     owners, key = rng.integers(9, size=200), rng.choice([-np.inf, -1, 0, 2.5, np.nan], 200)
     assert order_by(owners, key).tolist() == np.lexsort((key, owners)).tolist()
+
+
+@pytest.mark.parametrize("ids", [[], [4], [7, 7, 2, 2, 7, 9]])
+def test_distinct(ids):
+    assert distinct(np.array(ids, int)) == sorted(set(ids))
 
 
 @pytest.mark.parametrize("lists", [0, 5, 1000])

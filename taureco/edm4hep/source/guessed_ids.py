@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from taureco.core.ragged import Array, counts_of, owners_of
+from taureco.core.ragged import Array, counts_of, distinct, owners_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, collection_id
 from taureco.edm4hep.source.generations import Columns
@@ -66,8 +66,9 @@ class GuessedIds:
                 links = store.read(
                     branch or "", schema.LINK, start, min(start + EVENTS_AT_ONCE, events)
                 )
-                event, index = start + owners_of(links.offsets), links["index"]
-                for number in set(np.unique(links["collectionID"][index >= 0]).tolist()) - {*known}:
+                event = start + owners_of(links.offsets)
+                index = links["index"].astype(int)  # maximum.at is slow on mixed types
+                for number in set(distinct(links["collectionID"][index >= 0])) - {*known}:
                     types.setdefault(number, target_types)
                     need = needs.setdefault(number, np.zeros(events, int))
                     is_its = links["collectionID"] == number
