@@ -76,7 +76,7 @@ def decode_basket(record: Array, entries: int) -> Basket:
     much as decompressing it."""
     key = KeyHead.of(record)
     payload, header_at = payload_of(record, key), key.fKeylen - HEADER_BYTES
-    header = BasketHeader._make(_HEADER.unpack_from(record, header_at))
+    header = BasketHeader._make(_HEADER.unpack_from(record.data, header_at))
     if key.fKeylen + key.fObjlen == key.fNbytes:
         _check_title(record[:header_at].tobytes(), payload.tobytes())
     size = header.fLast - key.fKeylen

@@ -205,7 +205,7 @@ class StoredBranch:
 
     def numbers(self, start: int, stop: int, stored_type: np.dtype, count: int) -> Array:
         """The `count` numbers in entries `start` to `stop`, in this machine's byte order."""
-        pieces = []
+        pieces = [np.empty(0, np.uint8)]
         for basket, low, high in self._baskets(start, stop):
             if high - low == basket.entries:
                 pieces.append(basket.data)
@@ -215,7 +215,7 @@ class StoredBranch:
         width = stored_type.itemsize
         if sum(map(len, pieces)) != count * width or any(len(piece) % width for piece in pieces):
             raise damaged(f"{self.name} does not have one value for each object")
-        stored = [np.frombuffer(piece, stored_type) for piece in pieces or [b""]]
+        stored = [piece.view(stored_type) for piece in pieces]
         return np.concatenate(stored, dtype=stored_type.newbyteorder("="))
 
 
