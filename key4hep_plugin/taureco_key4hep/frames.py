@@ -131,6 +131,13 @@ class TauFinder:
             for name, values in parameters.items():
                 frame.put_parameter(name, values)
 
+    def parents_of_rest(self, frame: Frame) -> list[str]:
+        """The collections that the rest can point into, for a frame that `find` has seen."""
+        catalog, inputs, _ = self._plan(tuple(frame.getAvailableCollections()))
+        if not catalog[inputs.particles].is_subset:
+            return [inputs.particles]
+        return [c.name for c in catalog.values() if c.type == schema.PARTICLE and not c.is_subset]
+
     def _make_plan(
         self, names: tuple[str, ...]
     ) -> tuple[Catalog, CollectionNames, list[Collection]]:

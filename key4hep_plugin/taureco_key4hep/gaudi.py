@@ -1,6 +1,5 @@
 """The Gaudi algorithm. Add `TauReco()` to the `TopAlg` list of an options file."""
 
-import sys
 import traceback
 from collections.abc import Callable
 from typing import ClassVar, TypeAlias
@@ -8,17 +7,20 @@ from typing import ClassVar, TypeAlias
 from pydantic import TypeAdapter
 
 from taureco.core.advice import flag_of, reworded
+from taureco.edm4hep import schema
 from taureco.edm4hep.events.collection_names import AUTOMATIC
 from taureco.edm4hep.taus.names import OutputNames
 from taureco.errors import OutputError, TaurecoError
 from taureco.settings import Settings
 from taureco_key4hep.frames import PodioCollection, TauFinder
 from taureco_key4hep.glue import declare
+from taureco_key4hep.job_options import as_property, lost_parents
 
 cpp = declare("store.h", "GaudiPython", "k4FWCore")
 
 import ROOT  # noqa: E402 (declare explains a missing stack)
 from GaudiKernel.Configurable import ConfigurableAlgorithm  # noqa: E402
+from GaudiKernel.Constants import ERROR, INFO, WARNING  # noqa: E402
 from GaudiPython import FAILURE, SUCCESS, PyAlgorithm  # noqa: E402
 
 # Property name: the setting. Gaudi has its own threads, and its own use for `Name`.
@@ -29,6 +31,9 @@ _SETTINGS = {
 }
 _SPELLINGS = {flag_of(setting): name for name, setting in _SETTINGS.items()}
 _SPELLINGS["--allow-missing"] = "AllowMissing"
+
+_FLAGS = ("Truth", "IgnoreLifetime")
+_TEXTS = _SETTINGS.keys() - _FLAGS
 
 StatusCode: TypeAlias = "ROOT.StatusCode"
 
@@ -76,18 +81,47 @@ class TauAlgorithm:
         self.configurable = configurable
         options = configurable.settings().model_dump()
         self.finder = _Finder(allow_missing=_is_set(configurable, "AllowMissing"), **options)
-        metadata = self.finder.pipeline.metadata()
+        self._bridge = _bridges[configurable.name()]
+        self._has_rest: bool | None = None
+        metadata, store = self.finder.pipeline.metadata(), self._bridge.evtSvc().get()
         for kind, item in (("Int", "int"), ("String", "std::string")):
             for name, listed in metadata[kind].items():
-                cpp.put_metadata[item](name, ROOT.std.vector[item](listed))
+                cpp.put_metadata[item](store, name, ROOT.std.vector[item](listed))
 
     def execute(self, event: Event) -> None:
-        self.finder.add_to(event)
+        made, rest = self.finder.find(event), self.finder.pipeline.names.rest
+        if self._has_rest is None:
+            self._has_rest = self._can_write_rest(event)
+        for name, collection in made.items():
+            if self._has_rest or name != rest:
+                event.put(collection, name)
 
     def finalize(self) -> None:
         summary = self.finder.summary
-        for line in (summary.report()[0], *summary.notes()):
-            print(f"{self.configurable.name()}: {line}", flush=True)
+        self.report(INFO, summary.report()[0])
+        for note in summary.notes():
+            self.report(WARNING if summary.is_suspicious else INFO, note)
+
+    def report(self, level: int, text: str) -> None:
+        """Send a message through Gaudi's message service, at one of its levels."""
+        cpp.report(self._bridge, level, text)
+
+    def _can_write_rest(self, event: Event) -> bool:
+        """The rest is a subset, and podio crashes on a file that has it without its parents."""
+        rest = self.finder.pipeline.names.rest
+        writers = [
+            other.getProp("outputCommands")
+            for other in self.configurable.allConfigurables.values()
+            if "outputCommands" in other.getDefaultProperties()
+        ]
+        lost = lost_parents(writers, rest, self.finder.parents_of_rest(event), schema.PARTICLE)
+        if lost:
+            self.report(
+                WARNING,
+                f"{rest} is left out, since outputCommands keep it without {', '.join(lost)}; "
+                f"to have it in the job, keep those too, or drop {rest}",
+            )
+        return not lost
 
 
 class _Bridge(PyAlgorithm):
@@ -102,10 +136,9 @@ class _Bridge(PyAlgorithm):
         try:
             step()
         except TaurecoError as error:
-            message = reworded(str(error), _SPELLINGS)
-            print(f"{self._configurable.name()}: ERROR: {message}", file=sys.stderr, flush=True)
+            cpp.report(self, ERROR, reworded(str(error), _SPELLINGS))
         except BaseException:
-            traceback.print_exc()
+            cpp.report(self, ERROR, traceback.format_exc())
         else:
             return SUCCESS
         return FAILURE
@@ -158,10 +191,13 @@ class TauReco(ConfigurableAlgorithm):
         if name not in _bridges:
             _bridges[name] = _Bridge(self)
 
+    def __setattr__(self, name: str, value: object) -> None:
+        super().__setattr__(name, as_property(name, value) if name in _TEXTS else value)
+
     def settings(self) -> Settings:
         values = {setting: self.getProp(name) for name, setting in _SETTINGS.items()}
         given = {setting: value for setting, value in values.items() if value != ""}
-        flags = {_SETTINGS[name]: _is_set(self, name) for name in ("Truth", "IgnoreLifetime")}
+        flags = {_SETTINGS[name]: _is_set(self, name) for name in _FLAGS}
         return Settings.checked(given | flags)
 
     def getDlls(self) -> None:

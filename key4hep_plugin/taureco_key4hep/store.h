@@ -1,5 +1,6 @@
 // Gaudi's event store and k4FWCore's metadata, which have no Python interface.
 #pragma once
+#include "Gaudi/Algorithm.h"
 #include "GaudiKernel/AnyDataWrapper.h"
 #include "GaudiKernel/Bootstrap.h"
 #include "GaudiKernel/IDataManagerSvc.h"
@@ -8,6 +9,12 @@
 #include "GaudiKernel/ISvcLocator.h"
 #include "k4FWCore/DataWrapper.h"
 #include "k4FWCore/IMetadataSvc.h"
+// k4DataSvc, which k4FWCore had until 1.6, has its own wrappers and its own metadata frame.
+#if __has_include("k4FWCore/PodioDataSvc.h")
+#include "k4FWCore/PodioDataSvc.h"
+R__LOAD_LIBRARY(libk4FWCore)
+#define TAURECO_HAS_K4DATASVC
+#endif
 
 namespace taureco_glue {
 using Slot = AnyDataWrapper<std::unique_ptr<podio::CollectionBase>>;
@@ -31,10 +38,24 @@ inline const podio::CollectionBase* get(IDataProviderSvc* store, const std::stri
   return store->retrieveObject("/Event/" + name, object) ? unwrap(object) : nullptr;
 }
 template <class C> bool put(IDataProviderSvc* store, const std::string& name, C& collection) {
+  if (get(store, name)) return false;
+#ifdef TAURECO_HAS_K4DATASVC
+  if (dynamic_cast<PodioDataSvc*>(store)) {  // it takes over the wrapper and the collection
+    auto* wrapper = new DataWrapper<C>();
+    wrapper->setData(new C(std::move(collection)));
+    return store->registerObject("/Event", "/" + name, wrapper).isSuccess();
+  }
+#endif
   auto slot = std::make_unique<Slot>(std::make_unique<C>(std::move(collection)));
   return store->registerObject("/Event/" + name, slot.get()) && slot.release();
 }
-template <class T> void put_metadata(const std::string& name, const std::vector<T>& values) {
+template <class T> void put_metadata(IDataProviderSvc* store, const std::string& name, const std::vector<T>& values) {
+#ifdef TAURECO_HAS_K4DATASVC
+  if (auto* service = dynamic_cast<PodioDataSvc*>(store)) return service->getMetaDataFrame().putParameter(name, values);
+#endif
   Gaudi::svcLocator()->service<IMetadataSvc>("MetadataSvc")->put(name, values);
+}
+inline void report(const Gaudi::Algorithm& algorithm, int level, const std::string& text) {
+  algorithm.msgStream(MSG::Level(level)) << text << endmsg;
 }
 }

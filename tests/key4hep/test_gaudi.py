@@ -1,5 +1,6 @@
 """Real k4run jobs."""
 
+import re
 import shutil
 import subprocess
 
@@ -16,6 +17,8 @@ pytestmark = pytest.mark.skipif(
     not shutil.which("k4run"), reason="Gaudi and k4FWCore are not set up"
 )
 OPTIONS = REPOSITORY / "key4hep_plugin/taureco_key4hep/options.py"
+DEFAULT_MODEL = REPOSITORY / "taureco/model/bundled/default.onnx"
+EVERYTHING = ("Taus", "TauLeptons", "TauDecayVertices", "TauPrimaryVertex", "TauTruth")
 SOURCES = [MIXED, ZH]
 if SAMPLES.is_dir():
     SOURCES = [
@@ -25,9 +28,12 @@ if SAMPLES.is_dir():
 
 
 def k4run(options, source, output, *more):
-    words = ["k4run", options, "--IOSvc.Input", source, "--IOSvc.Output", output, *more]
+    return k4run_with(options, "--IOSvc.Input", source, "--IOSvc.Output", output, *more)
+
+
+def k4run_with(*words):
     return subprocess.run(
-        list(map(str, words)),
+        ["k4run", *map(str, words)],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -67,7 +73,8 @@ def test_k4run_gives_the_taus_of_taureco_run(source, threads, tmp_path, out):
     )
     assert job.returncode == 0, job.stdout
     taureco.run(source, out, truth=True, working_point="none")
-    assert_same_taus(in_fixed_order(tmp_path / "k4.root"), in_fixed_order(out))
+    for name in EVERYTHING:
+        assert_same_taus(in_fixed_order(tmp_path / "k4.root", name), in_fixed_order(out, name))
     assert read_facts(tmp_path / "k4.root")["Taus__settings"] == read_facts(out)["Taus__settings"]
     listing = subprocess.run(
         ["podio-dump", tmp_path / "k4.root"], capture_output=True, text=True, check=True
@@ -147,3 +154,45 @@ def test_the_k4run_example(out):
         taureco.read(out),
         taureco.Reconstructor(working_point="medium", exclude="Muon").reconstruct(ZH),
     )
+
+
+def test_k4datasvc_and_podiooutput_get_the_taus_of_the_cld_sequence(tmp_path, out):
+    if not hasattr(pytest.importorskip("Configurables"), "k4DataSvc"):
+        pytest.skip("this k4FWCore has no k4DataSvc")
+    (tmp_path / "job.py").write_text(f"""
+import runpy
+from Configurables import PodioInput, PodioOutput, k4DataSvc
+from k4FWCore import ApplicationMgr
+sequence = runpy.run_path("{REPOSITORY}/examples/TauFinding.py")["TauFindingSequence"]
+ApplicationMgr(
+    TopAlg=[PodioInput("In"), *sequence, PodioOutput("Out", filename="{tmp_path}/k4.root")],
+    ExtSvc=[k4DataSvc("EventDataSvc", input="{MIXED}")], EvtSel="NONE", EvtMax=-1,
+)
+""")
+    job = k4run_with(tmp_path / "job.py", "--TauReco.Truth", "true")
+    assert job.returncode == 0, job.stdout
+    taureco.run(MIXED, out, truth=True)
+    for name in EVERYTHING:
+        assert_same_taus(taureco.read(tmp_path / "k4.root", name), taureco.read(out, name))
+
+
+def test_properties_messages_and_output_commands(tmp_path, out):
+    before = """
+from pathlib import Path
+IOSvc("IOSvc").outputCommands = ["drop *", "keep Tau*"]
+"""
+    algorithms = f"""[
+        TauReco("Loud", Model=Path("{DEFAULT_MODEL}"), Exclude="Muon",
+                BeamSpot=[0.006, 0.00003, 0.4], IgnoreLifetime=True),
+        TauReco("Quiet", Model="hps", Output="HpsTaus", OutputLevel=4),
+    ]"""
+    job = k4run(changed(tmp_path, before, algorithms), ZH, tmp_path / "k4.root")
+    assert job.returncode == 0, job.stdout
+    assert re.search(r"^Loud +INFO 30 events", job.stdout, re.MULTILINE)
+    assert re.search(r"^Loud +WARNING TauRest is left out", job.stdout, re.MULTILINE)
+    assert not re.search(r"^Quiet +INFO", job.stdout, re.MULTILINE)
+    branches = uproot.open(tmp_path / "k4.root")["events"].keys(recursive=False)
+    assert "TauRest_objIdx" not in branches
+    taureco.run(ZH, out, exclude="Muon", beam_spot=(0.006, 0.00003, 0.4), ignore_lifetime=True)
+    assert read_facts(tmp_path / "k4.root")["Taus__settings"] == read_facts(out)["Taus__settings"]
+    subprocess.run(["podio-dump", tmp_path / "k4.root"], capture_output=True, check=True)
