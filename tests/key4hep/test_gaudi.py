@@ -20,7 +20,7 @@ OPTIONS = REPOSITORY / "key4hep_plugin/taureco_key4hep/options.py"
 DEFAULT_MODEL = REPOSITORY / "taureco/model/bundled/default.onnx"
 EVERYTHING = ("Taus", "TauLeptons", "TauDecayVertices", "TauPrimaryVertex", "TauTruth")
 SOURCES = [MIXED, ZH]
-if SAMPLES.is_dir():
+if (SAMPLES / "cld_fullsim").is_dir():
     SOURCES = [
         SAMPLES / f"{name}.edm4hep.root"
         for name in ("cld_fullsim/test/ztautau_wide_011", "idea_delphes/test/zh_htautau_240")
