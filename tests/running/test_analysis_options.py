@@ -2,7 +2,7 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from helpers import EXAMPLE, ZH, Editable, assert_same_taus, load_events, particle, refuse
+from helpers import DATA, EXAMPLE, ZH, Editable, assert_same_taus, load_events, particle, refuse
 
 import taureco
 from taureco.edm4hep import schema
@@ -20,8 +20,15 @@ def used(taus):
     return [set(event) for event in ak.flatten(taus.particles, axis=2).tolist()]
 
 
-def test_own_jets_are_the_candidates():
-    tree, taus = uproot.open(ZH)["events"], everything(ZH, jets="Jet")
+def test_own_jets_are_split_into_candidates():
+    tree, taus = uproot.open(ZH)["events"], everything(ZH, jets="Jet", model="baseline")
+    assert ak.all(ak.num(taus) >= ak.num(tree["Jet.energy"].array()))
+    assert ak.max(taus.mass) < 0.5 * ak.max(tree["Jet.mass"].array())
+    assert used(taus) == [set(event) for event in tree["_Jet_particles.index"].array().tolist()]
+
+
+def test_for_a_released_model_own_jets_are_the_candidates():
+    tree, taus = uproot.open(ZH)["events"], everything(ZH, jets="Jet", model=DATA / "format1.onnx")
     assert ak.num(taus).tolist() == ak.num(tree["Jet.energy"].array()).tolist()
     assert used(taus) == [set(event) for event in tree["_Jet_particles.index"].array().tolist()]
 
@@ -31,7 +38,7 @@ def test_jets_of_other_particles_are_refused(out):
 
 
 def test_excluded_particles_are_in_no_tau_and_not_in_the_rest(out):
-    taureco.run(ZH, out, exclude="Muon", working_point="none")
+    taureco.run(ZH, out, exclude="Muon", working_point="none", model="baseline")
     tree = uproot.open(out)["events"]
     muons, count = (
         tree["Muon_objIdx.index"].array().tolist(),
@@ -93,7 +100,8 @@ def test_photons_are_paired_by_mass():
     one = [particle(4, phi=0.0), particle(4, phi=0.034)]
     other = [particle(2, phi=0.15), particle(1, phi=0.245)]
     (tau,) = everything(
-        ak.Array([[particle(9, pdg=211), *other, *one, particle(3, 1.3), particle(0.3, 1.8)]])
+        ak.Array([[particle(9, pdg=211), *other, *one, particle(3, 1.3), particle(0.3, 1.8)]]),
+        model="baseline",
     )[0]
     assert ak.to_numpy(tau.pi0s.p) == pytest.approx([8, 3.11, 3], abs=0.02)
 

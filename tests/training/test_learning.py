@@ -19,7 +19,7 @@ from taureco.training.checkpoint import load_checkpoint
 from taureco.training.config import load_config
 from taureco.training.networks.calibrated import Network
 
-JETS = REPOSITORY / "models/default/cld"
+JETS = REPOSITORY / "models/default/cld-wide"
 SMALL = {
     "compact": ["network={width: 16, layers: 1, pair_width: 4, head_width: 32}"],
     "multipartau": [
