@@ -84,6 +84,7 @@ class TauFinder:
             self._known[name] = Collection.new(
                 name, str(found.getTypeName().data()), found.isSubsetCollection()
             )
+        self._last_names = names  # other threads may add collections to the event at any time
         catalog, inputs, needed = self._plan(names)
         source = cpp.Event()
         for collection in needed:
@@ -131,9 +132,9 @@ class TauFinder:
             for name, values in parameters.items():
                 frame.put_parameter(name, values)
 
-    def parents_of_rest(self, frame: Frame) -> list[str]:
-        """The collections that the rest can point into, for a frame that `find` has seen."""
-        catalog, inputs, _ = self._plan(tuple(frame.getAvailableCollections()))
+    def parents_of_rest(self) -> list[str]:
+        """The collections that the rest can point into, in the event that `find` saw last."""
+        catalog, inputs, _ = self._plan(self._last_names)
         if not catalog[inputs.particles].is_subset:
             return [inputs.particles]
         return [c.name for c in catalog.values() if c.type == schema.PARTICLE and not c.is_subset]

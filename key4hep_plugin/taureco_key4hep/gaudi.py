@@ -91,7 +91,7 @@ class TauAlgorithm:
     def execute(self, event: Event) -> None:
         made, rest = self.finder.find(event), self.finder.pipeline.names.rest
         if self._has_rest is None:
-            self._has_rest = self._can_write_rest(event)
+            self._has_rest = self._can_write_rest()
         for name, collection in made.items():
             if self._has_rest or name != rest:
                 event.put(collection, name)
@@ -106,7 +106,7 @@ class TauAlgorithm:
         """Send a message through Gaudi's message service, at one of its levels."""
         cpp.report(self._bridge, level, text)
 
-    def _can_write_rest(self, event: Event) -> bool:
+    def _can_write_rest(self) -> bool:
         """The rest is a subset, and podio crashes on a file that has it without its parents."""
         rest = self.finder.pipeline.names.rest
         writers = [
@@ -114,7 +114,7 @@ class TauAlgorithm:
             for other in self.configurable.allConfigurables.values()
             if "outputCommands" in other.getDefaultProperties()
         ]
-        lost = lost_parents(writers, rest, self.finder.parents_of_rest(event), schema.PARTICLE)
+        lost = lost_parents(writers, rest, self.finder.parents_of_rest(), schema.PARTICLE)
         if lost:
             self.report(
                 WARNING,
