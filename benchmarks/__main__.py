@@ -264,14 +264,20 @@ class Benchmarks:
             order = batches.in_packed_order(labelled, np.arange(len(labelled)))
             batch = batches.batch(labelled.take(order))
             inputs = network_input(labelled.jets, JetFrame.of(labelled.jets), config.input)
-            order = np.diff(inputs.offsets).argsort(kind="stable")
-            padded = {n: torch.from_numpy(v) for n, v in inputs.padded(order, 20).items()}
+            tensors = inputs.padded(order, config.input.cap)
+            padded = {n: torch.from_numpy(v) for n, v in tensors.items()}
 
             def step(forward, targets=batch.targets, config=config):
                 sum(task_losses(forward(), targets, config).values()).backward()
 
+            def on_padded(network=network, padded=padded):
+                outputs = network.on_padded(padded)
+                if "tokens" in outputs:  # the targets have a row for each real token
+                    outputs["tokens"] = outputs["tokens"][padded["mask"] > 0]
+                return outputs
+
             packed = best_time(lambda n=network, b=batch: step(lambda: n(b.layout(), b.inputs)))
-            wasteful = best_time(lambda n=network, p=padded: step(lambda: n.on_padded(p)))
+            wasteful = best_time(lambda forward=on_padded: step(forward))
             row(
                 f"Training step, {preset}",
                 f"{size / packed:,.0f} jets/s; padded {size / wasteful:,.0f}",
