@@ -100,3 +100,10 @@ def test_dropping_a_parent_drops_its_subsets_and_says_so(out):
     )
     with EventFile(out) as file:
         assert "MCPhysicsParticles" not in file.catalog
+
+
+@needs_samples
+def test_a_rho_that_pythia_6_writes_out_is_one_prong_and_a_pi0():
+    path = SAMPLES / "formats/delphes_winter2023.root"
+    taus = true_taus(load_events(path, generated="auto").generated)
+    assert taus.decay_mode[taus.event == 7].tolist() == [1]

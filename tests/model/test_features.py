@@ -71,6 +71,14 @@ def test_unused_tracks_join_jets_without_changing_their_momentum():
     assert jets.p4[:, 3].sum() == pytest.approx(events.particles.p4[:, 3].sum())
 
 
+def test_a_halo_adds_the_neighbours_particles_and_not_the_jets_own_again():
+    event = [particle(9), particle(1, phi=0.1), particle(5, phi=0.6), particle(2, phi=2)]
+    jets = jets_of(event, event, halo=0.7)
+    found = [sorted(zip(j.tokens.role, j.tokens.energy.round())) for j in map(jets.take, np.c_[:6])]
+    expected = [[(0, 1), (0, 9), (2, 5)], [(0, 2)], [(0, 5), (2, 1), (2, 9)]]
+    assert sorted(found) == sorted(expected * 2)
+
+
 def test_only_nearby_jets_count_as_surroundings():
     jets = jets_of([particle(5), particle(5, phi=0.6)], [particle(5), particle(5, phi=1.3)])
     assert (jets.surroundings[:2, [0, 3]] > 0).all()

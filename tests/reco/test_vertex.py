@@ -92,6 +92,17 @@ def test_repointing_restores_directions_under_the_wide_spread():
     assert median_miss("taureco@2") < 0.5 * median_miss("authors@1")
 
 
+def test_only_showers_are_repointed():
+    events = load_events(MIXED)
+    particles = events.particles
+    with_track, without = np.flatnonzero(particles.track >= 0)[:2]
+    particles.charge[with_track], particles.track_count[without] = 0, 0  # a V0, and a lost track
+    tokens = build_jets(events, JetDefinition()).tokens
+    tokens = tokens.take(tokens.particle >= 0)
+    is_turned = (tokens.p4[:, :3] != particles.p4[tokens.particle, :3]).any(axis=1)
+    assert (is_turned == (tokens.charge == 0) & (tokens.track_count == 0)).all()
+
+
 def test_the_inputs_vertex_is_used_only_on_request_and_gaps_are_counted():
     edit = Editable(events=3)
     rows = edit["PrimaryVertices"].parts[""]
