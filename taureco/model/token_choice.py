@@ -3,7 +3,7 @@
 import numpy as np
 
 from taureco.core.decay_modes import DecayMode
-from taureco.core.ragged import Array, best_by, mask_of, offsets_from_owners, ranks_of
+from taureco.core.ragged import Array, best_by, mask_of, offsets_from_owners, order_by, ranks_of
 from taureco.reco.jets import Jets
 
 OWN, PRONG = 0, 1  # the columns of the `tokens` output
@@ -29,7 +29,7 @@ def _prongs(logit: Array, jets: Jets, mode: Array, charge: Array) -> Array:
     jet = jets.owner[rows]
     is_opposite = (jets.tokens.charge[rows] != charge[jet]) & (mode[jet] >= DecayMode.THREE_H)
     group = 2 * jet + is_opposite
-    order = np.lexsort((-logit[rows], group))
+    order = order_by(group, -logit[rows])
     rows, jet, is_opposite = rows[order], jet[order], is_opposite[order]
     rank = ranks_of(offsets_from_owners(group[order], 2 * len(jets)))
     is_one_prong = mode[jet] < DecayMode.THREE_H

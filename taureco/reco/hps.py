@@ -18,6 +18,7 @@ from taureco.core.ragged import (
     members,
     offsets_from_owners,
     offsets_of,
+    order_by,
     sum_by,
 )
 from taureco.reco import geometry
@@ -64,7 +65,7 @@ def signal_cone(p4: Array) -> Array:
 
 def reconstruct_hps(jets: Jets) -> HpsTaus:
     tokens, pt = jets.tokens, geometry.pt(jets.tokens.p4)
-    order = np.lexsort((-pt, jets.owner))
+    order = order_by(jets.owner, -pt)
     order = order[tokens.role[order] == Role.CONSTITUENT]
     kind = tokens.kind[order]
     is_electron = (kind == Kind.ELECTRON) & (pt[order] > 0.5)
@@ -78,7 +79,7 @@ def reconstruct_hps(jets: Jets) -> HpsTaus:
     strip_sum = sum_by(strip_of[member], counted[member], strip_count)
     strip_jet = np.zeros(strip_count, np.int64)
     strip_jet[strip_of[member]] = jets.owner[member]
-    strips = np.lexsort((-geometry.pt(strip_sum), strip_jet))
+    strips = order_by(strip_jet, -geometry.pt(strip_sum))
     strips = strips[geometry.pt(strip_sum)[strips] > 1]
 
     jet, hadron, strip = _combinations(jets.owner[hadrons], strip_jet[strips], len(jets))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from taureco.core.events import ENERGY, Kind, Tracks, Vertices
-from taureco.core.ragged import Array, sum_by
+from taureco.core.ragged import Array, order_by, sum_by
 from taureco.reco import geometry
 from taureco.reco.jets import Jets
 from taureco.reco.parameters import Columns, impact_and_vertex, momentum
@@ -62,7 +62,7 @@ def make_leptons(
     p4 = photons + bare * ~is_doubled[:, None]
     is_part = is_radiated | (tokens.particle >= 0) & (tokens.particle == lepton.particle[owner])
 
-    order = np.lexsort((-p4[:, ENERGY], jets.event))
+    order = order_by(jets.event, -p4[:, ENERGY])
     rows, event, track = rows[order], jets.event[order], lepton.track[order]
     place = order.argsort()[owner[is_part]]
     parts = place.argsort(kind="stable")

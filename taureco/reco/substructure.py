@@ -13,6 +13,7 @@ from taureco.core.ragged import (
     lookup,
     members,
     offsets_from_owners,
+    order_by,
     sum_by,
 )
 from taureco.reco import geometry
@@ -54,7 +55,7 @@ def split_tau(jets: Jets, p4: Array, decay_mode: Array, chosen: Array) -> Parts:
         energy[rows] * np.where(tokens.kind[rows] == Kind.ELECTRON.value, 0.1, 1)
         + 1e9 * is_constituent[rows]
     )
-    rows = rows[np.lexsort((-merit, owner[rows]))]
+    rows = rows[order_by(owner[rows], -merit)]
     rank = np.arange(len(rows)) - owner[rows].searchsorted(owner[rows])
     mode = decay_mode[owner[rows]]
     is_counted = rank < np.where(mode < DecayMode.THREE_H, 1, 3)
@@ -101,7 +102,7 @@ def find_pi0s(jets: Jets) -> Pi0s:
         open_pairs = open_pairs[is_free[one[open_pairs]] & is_free[other[open_pairs]]]
     first = np.flatnonzero((partner >= 0) | is_free & (p4[:, ENERGY] > _LOWEST_LONE_ENERGY))
     total = geometry.with_mass(p4[first] + lookup(p4, partner[first], 0), PI0_MASS)
-    order = np.lexsort((-total[:, ENERGY], tau[first]))
+    order = order_by(tau[first], -total[:, ENERGY])
     first = first[order]
     return Pi0s(
         tau[first], total[order], np.array([photons[first], lookup(photons, partner[first], -1)]).T

@@ -7,7 +7,7 @@ import numpy as np
 
 from taureco.core.decay_modes import DECAY_MODES, DecayMode
 from taureco.core.events import ENERGY, Tracks, Vertices
-from taureco.core.ragged import Array, lookup
+from taureco.core.ragged import Array, lookup, order_by
 from taureco.reco import geometry
 from taureco.reco.jets import Jets
 from taureco.reco.lifetime import DecayVertices, fit_decay_vertices, variance_along
@@ -43,7 +43,7 @@ def make_taus(
 ) -> Taus:
     """Of the `chosen` jets."""
     rows = np.flatnonzero(chosen)
-    rows = rows[np.lexsort((-predictions.p4[rows, ENERGY], jets.event[rows]))]
+    rows = rows[order_by(jets.event[rows], -predictions.p4[rows, ENERGY])]
     jets, predictions = jets.take(rows), predictions.take(rows)
     tokens, mode, primary = jets.tokens, predictions.decay_mode, primary.take(jets.event)
     is_prong = jets.in_token_set(predictions.prongs)

@@ -82,7 +82,7 @@ class FlatteningProblem:
         taus = max(float(dataset.groups.sizes.max()) for dataset in self._datasets)
         self._minimise(flattening, min(int(_STEPS_PER_ROOT_TAU * taus**0.5) + 10, _MOST_STEPS))
         flattening.hidden.weight /= torch.from_numpy(spread)
-        flattening.hidden.bias -= flattening.hidden.weight @ torch.from_numpy(mean)
+        flattening.hidden.bias.sub_(flattening.hidden.weight @ torch.from_numpy(mean))
 
     def _minimise(self, flattening: Flattening, steps: int) -> None:
         torch.manual_seed(0)

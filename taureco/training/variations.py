@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from taureco.core.events import ENERGY, GEV_PER_TESLA_MM, PION_MASS, USUAL_FIELD, Kind, Z
-from taureco.core.ragged import Array, first_by, mask_of
+from taureco.core.ragged import Array, first_by, mask_of, order_by
 from taureco.reco import geometry
 from taureco.reco.jets import SURROUNDINGS, Jets
 from taureco.reco.tokens import IMPACT_COLUMNS, Origin, Role, Tokens
@@ -57,7 +57,7 @@ def _set(jets: Jets, where: Array, **columns: Array | float) -> Jets:
 
 def _summed(jets: Jets) -> Jets:
     """After momenta changed: the jets' own, and their tokens' order."""
-    order = np.lexsort((-jets.tokens.energy, jets.owner))
+    order = order_by(jets.owner, -jets.tokens.energy)
     p4 = jets.total(jets.tokens.p4 * jets.is_constituent[:, None])
     return replace(jets, p4=p4, tokens=jets.tokens.take(order), owner=jets.owner[order])
 

@@ -133,6 +133,30 @@ def test_truth_links_pick_the_jet_that_holds_the_tau_and_label_its_tokens():
     assert labelled(generated, particles, np.array([6, 6, 6]))[:2] == ([Identity.OTHER], 1)
 
 
+@pytest.mark.parametrize(
+    ("seen", "neighbour", "is_tau"), [(4, 30, True), (1, 0.5, True), (1, 30, False)]
+)
+def test_a_jet_is_the_taus_if_it_holds_much_of_it_or_little_else(seen, neighbour, is_tau):
+    particles = [particle(seen, pdg=-211), particle(neighbour, phi=0.1)]
+    identities, lost, _ = labelled(decay(16, -211, energy={2: 5}), particles, np.array([2, -1]))
+    assert (identities, lost) == ([is_tau], not is_tau)
+
+
+@pytest.mark.parametrize("decoy", [particle(1, pdg=-211), particle(4.9, phi=0.03, pdg=-211)])
+def test_the_prong_is_the_track_nearest_in_angle_and_momentum(decoy):
+    particles = [particle(5, phi=0.001, pdg=-211), decoy]
+    *_, tokens = labelled(decay(16, -211, energy={2: 5}), particles, np.array([2, 2]))
+    assert tokens.origin.tolist() == [Origin.PRONG, Origin.OWN]
+
+
+def test_the_authors_conventions_label_by_their_own_rule():
+    events = Events(1, None, None, generated=decay(16, (-213, -211, PI0)))
+    for conventions, mode in (("authors@1", 0), ("taureco@2", 1)):
+        jets = jets_of([particle(1, pdg=-211)])
+        labels, _ = label_jets(events, jets, JetDefinition(conventions=conventions))
+        assert labels.decay_mode.tolist() == [mode]
+
+
 @pytest.mark.parametrize("path", [EXAMPLE, ZH])
 def test_the_links_of_real_files_point_to_particles_of_the_same_momentum(path):
     events = load_events(path, with_origins=True, generated="auto")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from taureco.core.events import Kind
-from taureco.core.ragged import Array, sum_by
+from taureco.core.ragged import Array, order_by, sum_by
 from taureco.model.definitions import Grid, GridInput
 from taureco.model.features.token_lists import NetworkInput
 from taureco.reco import geometry
@@ -41,7 +41,7 @@ def grid_input(jets: Jets, taus: HpsTaus, definition: GridInput) -> NetworkInput
         cell = _cell(d_theta[free], d_phi[free], grid)
         rows, free = free[cell >= 0], free[cell < 0]
         place = row_of_jet[owner[rows]] * grid.cells**2 + cell[cell >= 0]
-        order = np.lexsort((-pt[rows], place))
+        order = order_by(place, -pt[rows])
         rows, place = rows[order], place[order]
         rank = np.arange(len(place)) - place.searchsorted(place)
         fits = rank < PER_CELL
