@@ -7,6 +7,7 @@ from helpers import MIXED, ZH, Editable, events_of, jets_of, particle
 
 import taureco
 from taureco.edm4hep.content import link_columns
+from taureco.edm4hep.events import normalise
 from taureco.model.domain_flags import Flag
 from taureco.reco.candidates import build_jets
 from taureco.reco.jet_definition import JetDefinition
@@ -27,7 +28,7 @@ def test_released_conventions_still_add_the_neutron_mass():
     assert jets.energy.sum() > edit.column("PandoraPFOs", "energy").sum() + 10
 
 
-@pytest.mark.parametrize("softer_by", [1.5, 20])
+@pytest.mark.parametrize("softer_by", [0.5, 1.5, 20])
 def test_a_particle_gets_the_track_that_fits_it_whatever_the_order(softer_by):
     edit = Editable(ZH, events=1)
     plain = events_of(edit.chunk()).particles
@@ -43,6 +44,12 @@ def test_a_particle_gets_the_track_that_fits_it_whatever_the_order(softer_by):
     for conventions, wanted in (("taureco@2", hard), ("taureco@1", decoy)):
         tokens = build_jets(events, JetDefinition(conventions=conventions)).tokens
         assert tokens.track[tokens.particle == hard].tolist() == [plain.track[wanted]]
+
+
+@pytest.mark.parametrize("mass", [-5, np.nan, 1e30])
+def test_an_impossible_mass_counts_as_zero(mass):
+    p4, _ = normalise.four_momenta(np.array([[3.0, 0, 4]]), np.array([mass]))
+    assert p4.tolist() == [[3, 0, 4, 5]]
 
 
 def test_soft_tracks_far_from_the_vertex_change_neither_it_nor_the_jets():

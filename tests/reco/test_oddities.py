@@ -92,7 +92,7 @@ def test_input_outside_the_domain_is_flagged_and_warned_of(
     assert summary.outside_domain[flag] == ak.sum(taus.flags & flag.value > 0) > 20
 
 
-def test_the_stored_energy_is_ignored_and_a_negative_mass_is_zero(tmp_path, example_taus):
+def test_a_missing_energy_does_no_harm_and_a_negative_mass_is_zero(tmp_path, example_taus):
     edit = Editable()
     edit.column(PFOS, "energy")[:] = 0
     edit.column(PFOS, "mass")[edit.column(PFOS, "PDG") == 22] = -0.002

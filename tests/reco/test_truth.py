@@ -142,9 +142,9 @@ def test_a_jet_is_the_taus_if_it_holds_much_of_it_or_little_else(seen, neighbour
     assert (identities, lost) == ([is_tau], not is_tau)
 
 
-@pytest.mark.parametrize("decoy", [particle(1, pdg=-211), particle(4.9, phi=0.03, pdg=-211)])
+@pytest.mark.parametrize("decoy", [particle(1, pdg=-211), particle(5, phi=0.03, pdg=-211)])
 def test_the_prong_is_the_track_nearest_in_angle_and_momentum(decoy):
-    particles = [particle(5, phi=0.001, pdg=-211), decoy]
+    particles = [particle(5.2, phi=0.001, pdg=-211), decoy]
     *_, tokens = labelled(decay(16, -211, energy={2: 5}), particles, np.array([2, 2]))
     assert tokens.origin.tolist() == [Origin.PRONG, Origin.OWN]
 
@@ -154,7 +154,9 @@ def test_the_authors_conventions_label_by_their_own_rule():
     for conventions, mode in (("authors@1", 0), ("taureco@2", 1)):
         jets = jets_of([particle(1, pdg=-211)])
         labels, _ = label_jets(events, jets, JetDefinition(conventions=conventions))
-        assert labels.decay_mode.tolist() == [mode]
+        assert (labels.decay_mode.tolist(), labels.paper_class.tolist()) == ([mode], [1])
+    with_muon = jets_of([particle(1, pdg=-211), particle(0.2, pdg=13)])
+    assert label_jets(events, with_muon, JetDefinition())[0].paper_class.tolist() == [-1]
 
 
 @pytest.mark.parametrize("path", [EXAMPLE, ZH])
