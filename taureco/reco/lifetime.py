@@ -22,7 +22,7 @@ from taureco.reco.vertex import CONSTANT, track_planes
 _FEWEST_TRACKS = 2
 _POOR_FIT = 3.5  # chi2 / ndf
 _UNPACK = np.array([[covariance_index(a, b) for a in Helix._fields] for b in Helix._fields])
-_ITERATIONS = 3
+_ITERATIONS, _RIDGE = 3, 1e-12
 _LOOSE_PRIOR = 100.0  # mm around the primary vertex; it keeps parallel tracks from diverging
 
 
@@ -105,7 +105,8 @@ def _least_squares(tracks: Tracks, tau: Array, rows: Array, primary: Array) -> D
         weighted = slopes.transpose(0, 2, 1) @ weight  # [tracks, 3, 2]
         information = sum_by(fit, (weighted @ slopes).reshape(-1, 9), len(taus)).reshape(-1, 3, 3)
         pull = sum_by(fit, (weighted @ miss[..., None])[..., 0], len(taus))
-        vertex_covariance = np.linalg.inv(information + prior)
+        ridge = _RIDGE * information * np.eye(3)  # absurd errors must not round the prior away
+        vertex_covariance = np.linalg.inv(information + prior + ridge)
         pull += (position - primary[taus]) @ prior
         step = -(vertex_covariance @ pull[..., None])
         position = position + step[..., 0]
