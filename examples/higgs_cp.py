@@ -24,7 +24,7 @@ for seed, true in enumerate((0, 45, 90), 1):
     pairs = analysis.best_pair(found.taus, leptons)
     is_chosen = ak.fill_none(abs(z.mass - 91.2) < 10, False) & ~ak.is_none(pairs)
     z, pairs = z[is_chosen], pairs[is_chosen]
-    higgs = beams - z
+    higgs = beams.subtract(z)
     masses["recoil"].append(analysis.recoil_mass(z, beams))
     masses["collinear"].append(analysis.collinear_mass(pairs, higgs))
     masses["visible"].append((pairs[:, 0] + pairs[:, 1]).mass)

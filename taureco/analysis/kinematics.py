@@ -72,7 +72,7 @@ def collinear_mass(pairs: ak.Array, total: Momenta) -> ak.Array:
         >>> events = taureco.Reconstructor().reconstruct_all("examples/zh.edm4hep.root")
         >>> z, leptons = analysis.z_to_leptons(events.leptons)
         >>> pairs = analysis.best_pair(events.taus, leptons)
-        >>> analysis.collinear_mass(pairs, analysis.collision(240, 0) - z).typestr
+        >>> analysis.collinear_mass(pairs, analysis.collision(240, 0).subtract(z)).typestr
         '30 * ?float64'
     """
     rows = PairRows(pairs, total)

@@ -90,7 +90,7 @@ def test_every_generator_tau_is_recorded_and_linked_both_ways(events):
     assert ak.max(abs(true.full.mass - 1.777)) < 0.01
     assert ak.max(abs((true.charged + true.neutral).px - true.px)) < 1e-3
     flight = true.decay_vertex - true.vertex
-    assert np.median(ak.flatten(flight.deltaangle(true.full.to_Vector3D()))) < 1e-3
+    assert np.median(ak.flatten((flight.unit() - true.full.to_Vector3D().unit()).mag)) < 1e-3
     pdg = uproot.open(ZH)["events"]["Particle.PDG"].array()
     assert ak.all(pdg[true.generated_index] == -15 * true.charge)
     assert ak.all((true.decay_mode == DecayMode.H_PI0)[true.channel == Channel.PI_PI0])
