@@ -176,7 +176,7 @@ class Benchmarks:
             "1,500 official CLD events with hits, one a basket, kept",
             f"{size / kept:,.0f} MB/s; cp {size / copy:,.0f} MB/s",
             f"{copy / kept:.0%} of cp",
-            "70%",
+            "700 MB/s",
         )
         dropped = self.run(full, *(f"--drop={pattern}" for pattern in HITS))[0].seconds
         plain = self.run(slim)[0].seconds
