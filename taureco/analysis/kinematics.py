@@ -7,11 +7,9 @@ import numpy as np
 import vector
 
 from taureco.analysis.rows import Momenta, PairRows
-from taureco.core.events import TAU_MASS, X, Y
+from taureco.core.events import HALF_CROSSING_ANGLE, TAU_MASS, X, Y
 from taureco.core.ragged import Array
 from taureco.reco import geometry
-
-HALF_CROSSING_ANGLE = 0.015  # of FCC-ee's beams
 
 
 def collision(

@@ -11,7 +11,8 @@ GEV_PER_TESLA_MM = 2.99792458e-4
 USUAL_FIELD = 2.0  # tesla, in every FCC-ee detector
 PION_MASS = 0.13957
 PI0_MASS = 0.13498
-TAU_MASS = 1.77686
+ELECTRON_MASS, MUON_MASS, TAU_MASS = 0.000511, 0.105658, 1.77686
+HALF_CROSSING_ANGLE = 0.015  # of FCC-ee's beams, in rad
 
 # The columns of positions and of four-momenta, and those of podio's object IDs.
 X: Final = 0

@@ -95,6 +95,15 @@ def pairs_in_event(event: Array, other_event: Array) -> tuple[Array, Array]:
     return members(offsets_from_owners(other_event, events), event)
 
 
+def pack_pairs(first: Array, second: Array) -> Array:
+    """Two rows as one number, so that numpy's set functions work on pairs. It sorts by `first`."""
+    return first << 32 | second
+
+
+def unpack_pairs(pairs: Array) -> tuple[Array, Array]:
+    return pairs >> 32, pairs & 0xFFFFFFFF
+
+
 def sum_by(owners: Array, values: Array, lists: int) -> Array:
     """Add up the rows of `values` that share an owner."""
     if values.ndim == 1:

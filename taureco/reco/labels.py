@@ -7,14 +7,24 @@ import numpy as np
 
 from taureco.core.decay_modes import NO_MODE
 from taureco.core.events import ENERGY, Events, Generated, Kind
-from taureco.core.ragged import Array, Table, best_by, lookup, mask_of, members, sum_by
+from taureco.core.ragged import (
+    Array,
+    Table,
+    best_by,
+    lookup,
+    mask_of,
+    members,
+    pack_pairs,
+    sum_by,
+    unpack_pairs,
+)
 from taureco.reco import geometry
 from taureco.reco.authors_matching import match_as_authors
 from taureco.reco.baselines import count_kind
 from taureco.reco.jet_definition import JetDefinition
 from taureco.reco.jets import Jets
 from taureco.reco.tokens import Origin, Role
-from taureco.reco.truth import ELECTRON, MUON, TrueTaus, decays, descent, match, true_taus
+from taureco.reco.truth import ELECTRON, MUON, TrueTaus, decays, descent, match, mutual, true_taus
 
 # A jet is a tau's if it holds this share of the tau, or if the tau is this share of it.
 _SHARE_OF_TAU, _SHARE_OF_JET = 0.4, 0.3
@@ -50,7 +60,7 @@ def label_jets(events: Events, jets: Jets, definition: JetDefinition) -> tuple[L
     identity = _lepton_identity(generated, jets)
     taus = true_taus(generated)
     hardest, nearest = match(taus.event, taus.p4, jets.event, jets.p4)
-    own_tau = np.where(lookup(hardest, nearest, -1) == np.arange(len(jets)), nearest, -1)
+    own_tau = mutual(hardest, nearest)
     if events.origins is not None and definition.is_current:
         own_tau = _label_by_content(generated, events.origins, jets, taus, own_tau)
     identity[own_tau >= 0] = Identity.TAU
@@ -92,8 +102,8 @@ def _label_by_content(
     origin = lookup(origins, tokens.particle, -1)
     tau_of_token = lookup(descent(generated, taus.row), origin, -1)
     rows = np.flatnonzero((tau_of_token >= 0) & jets.is_constituent)
-    pairs, pair = np.unique(tau_of_token[rows] << 32 | jets.owner[rows], return_inverse=True)
-    tau, jet = pairs >> 32, pairs & 0xFFFFFFFF
+    pairs, pair = np.unique(pack_pairs(tau_of_token[rows], jets.owner[rows]), return_inverse=True)
+    tau, jet = unpack_pairs(pairs)
     energy = sum_by(pair, tokens.energy[rows], len(pairs))
     is_main = best_by(tau, jet, energy, len(taus))[tau] == jet
     is_main &= (energy > _SHARE_OF_TAU * taus.p4[tau, ENERGY]) | (

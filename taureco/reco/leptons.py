@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from taureco.core.events import ENERGY, Kind, Tracks, Vertices
+from taureco.core.events import ELECTRON_MASS, ENERGY, MUON_MASS, Kind, Tracks, Vertices
 from taureco.core.ragged import Array, order_by, sum_by
 from taureco.reco import geometry
 from taureco.reco.jets import Jets
@@ -14,7 +14,6 @@ from taureco.reco.truth import ELECTRON, MUON
 
 _LOWEST_PROBABILITY, _HIGHEST_TAU_PROBABILITY = 0.5, 0.06
 _DRESSING_COSINE = np.cos(0.1)
-_MASSES = {ELECTRON: 0.000511, MUON: 0.105658}
 
 
 @dataclass
@@ -49,7 +48,7 @@ def make_leptons(
     is_lepton &= predictions.tau_probability < _HIGHEST_TAU_PROBABILITY
     rows = np.flatnonzero(is_free & is_lepton & (leading >= 0))
     is_electron, lepton = electron[rows] > muon[rows], jets.tokens.take(leading[rows])
-    bare = geometry.with_mass(lepton.p4, np.where(is_electron, _MASSES[ELECTRON], _MASSES[MUON]))
+    bare = geometry.with_mass(lepton.p4, np.where(is_electron, ELECTRON_MASS, MUON_MASS))
 
     jets = jets.take(rows)
     tokens, owner = jets.tokens, jets.owner

@@ -12,11 +12,14 @@ from taureco.core.ragged import (
     Table,
     best_by,
     first_by,
+    lookup,
     mask_of,
     members,
     offsets_from_owners,
+    pack_pairs,
     pairs_in_event,
     sum_by,
+    unpack_pairs,
 )
 from taureco.reco import geometry
 
@@ -52,14 +55,6 @@ def _daughters(generated: Generated, parents: Array) -> tuple[Array, Array]:
     return place, generated.daughter[link]
 
 
-def _pack(tau: Array, product: Array) -> Array:
-    return tau << 32 | product
-
-
-def _unpack(pairs: Array) -> Decays:
-    return Decays(pairs >> 32, pairs & 0xFFFFFFFF)
-
-
 def decays(generated: Generated) -> Decays:
     """What each tau decays to, with resonances followed down to pions, kaons, photons and leptons.
 
@@ -71,21 +66,21 @@ def decays(generated: Generated) -> Decays:
     # Geant4's daughters count only where the generator left the tau stable.
     has_generated = mask_of(place[is_generated[daughter]], len(taus))
     waiting = np.unique(
-        _pack(taus[place], daughter)[is_generated[daughter] | ~has_generated[place]]
+        pack_pairs(taus[place], daughter)[is_generated[daughter] | ~has_generated[place]]
     )
     seen, found = waiting, [waiting[:0]]
     while len(waiting):
-        tau, particle = _unpack(waiting)
+        tau, particle = unpack_pairs(waiting)
         place, daughter = _daughters(generated, particle)
         goes_on = is_generated[daughter] == is_generated[particle[place]]
         goes_on &= ~np.isin(code[particle[place]], _FINAL)
         found.append(waiting[~mask_of(place[goes_on], len(waiting))])
-        waiting = np.setdiff1d(_pack(tau[place], daughter)[goes_on], seen)
+        waiting = np.setdiff1d(pack_pairs(tau[place], daughter)[goes_on], seen)
         seen = np.concatenate([seen, waiting])
     # Some generators also link granddaughters as daughters.
-    tau, particle = _unpack(pairs := np.concatenate(found))
+    tau, particle = unpack_pairs(pairs := np.concatenate(found))
     place, daughter = _daughters(generated, particle)
-    return _unpack(np.setdiff1d(pairs, _pack(tau[place], daughter)))
+    return Decays(*unpack_pairs(np.setdiff1d(pairs, pack_pairs(tau[place], daughter))))
 
 
 class Products:
@@ -184,3 +179,8 @@ def match(event: Array, p4: Array, jet_event: Array, jet_p4: Array) -> tuple[Arr
     truth, jet = truth[near], jet[near]
     hardest = best_by(truth, jet, jet_p4[jet, ENERGY], len(event))
     return hardest, best_by(jet, truth, cosine[near] + 2 * (hardest[truth] == jet), len(jet_event))
+
+
+def mutual(hardest: Array, nearest: Array) -> Array:
+    """From a `match`: for each candidate, the true object whose own it is, or -1."""
+    return np.where(lookup(hardest, nearest, -1) == np.arange(len(nearest)), nearest, -1)

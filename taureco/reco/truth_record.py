@@ -25,6 +25,7 @@ from taureco.reco.truth import (
     decays,
     descent,
     match,
+    mutual,
 )
 
 _COUNTED = {"pions": (211,), "kaons": (321,), "pi0s": (111,), "neutral_kaons": (130, 310, 311)}
@@ -96,8 +97,7 @@ def _matched(true: TrueTaus, chosen: Array, event: Array, p4: Array) -> tuple[Ar
     candidate is near one at all. Only the `chosen` true taus take part."""
     rows = np.flatnonzero(chosen)
     hardest, nearest = match(true.event[rows], true.p4[rows], event, p4)
-    is_mutual = lookup(hardest, nearest, -1) == np.arange(len(event))
-    true_row = np.where(is_mutual, lookup(rows, nearest, -1), -1)
+    true_row = lookup(rows, mutual(hardest, nearest), -1)
     return renumber(np.arange(len(true)), true_row, len(true)), true_row, nearest >= 0
 
 

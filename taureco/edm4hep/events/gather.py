@@ -6,7 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from taureco.core.events import COLLECTION, Events, Particles, Tracks
-from taureco.core.ragged import Array, Table, first_by, mask_of, owners_of, renumber, sum_by
+from taureco.core.ragged import (
+    Array,
+    Table,
+    first_by,
+    mask_of,
+    owners_of,
+    pack_pairs,
+    renumber,
+    sum_by,
+)
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.edm4hep.events import normalise
@@ -173,7 +182,7 @@ def _gather_tracks(chunk: Chunk, links: Links, override: str | None) -> tuple[Tr
     tracks.used = mask_of(rows, len(tracks.event))
     if len(collections) < 2:
         return tracks, rows
-    place = tracks.event << 32 | tracks.object_id[:, COLLECTION]
+    place = pack_pairs(tracks.event, tracks.object_id[:, COLLECTION])
     in_use = np.isin(place, place[tracks.used])
     if default:
         is_default = tracks.object_id[:, COLLECTION] == chunk.catalog[default].id

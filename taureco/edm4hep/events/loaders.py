@@ -5,7 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from taureco.core.events import Generated, Helix, Tracks, Vertices
-from taureco.core.ragged import Array, Table, best_by, first_by, lookup, owners_of, sum_by
+from taureco.core.ragged import (
+    Array,
+    Table,
+    best_by,
+    first_by,
+    lookup,
+    owners_of,
+    pack_pairs,
+    sum_by,
+    unpack_pairs,
+)
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.edm4hep.events import normalise
@@ -90,7 +100,7 @@ def load_generated(chunk: Chunk, name: str) -> Generated:
     links = read_links(chunk, name, objects, event, "daughters")
     rows = Pool({collection.id: objects.offsets}).rows(links)
     # Generators sometimes list a daughter twice.
-    pairs = np.unique((links.owner << 32 | rows)[rows >= 0])
+    parent, daughter = unpack_pairs(np.unique(pack_pairs(links.owner, rows)[rows >= 0]))
     p4, _ = normalise.four_momenta(objects.stack(*momentum), objects["mass"].astype(np.float64))
     return Generated(
         event=event,
@@ -100,6 +110,6 @@ def load_generated(chunk: Chunk, name: str) -> Generated:
         p4=p4,
         vertex=objects.stack(*vertex),
         object_id=object_ids(collection, objects.offsets),
-        parent=pairs >> 32,
-        daughter=pairs & 0xFFFFFFFF,
+        parent=parent,
+        daughter=daughter,
     )

@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from taureco.core.events import ENERGY, GEV_PER_TESLA_MM, USUAL_FIELD, XYZ, Helix, Kind, Tracks
+from taureco.core.events import (
+    ELECTRON_MASS,
+    ENERGY,
+    GEV_PER_TESLA_MM,
+    MUON_MASS,
+    USUAL_FIELD,
+    XYZ,
+    Helix,
+    Kind,
+    Tracks,
+)
 from taureco.core.ragged import Array, best_by
 from taureco.reco import geometry
 from taureco.reco.helices import covariance_index, refer_to_origin, tangent
 
-_ELECTRON_MASS, _MUON_MASS = 0.000511, 0.105658
 _HIGHEST_MOMENTUM = 1e8  # beyond this, squares overflow single precision
 _LOWEST_MOMENTUM = 1e-9
 _LARGEST_IMPACT = 1e6
@@ -45,8 +54,8 @@ def kinds(pdg: Array, charge: Array, mass: Array, hadronic_cluster: Array) -> Ar
     """Delphes gives charged particles the code 0, and its oldest converter neutrals too."""
     code = np.abs(pdg)
     uncoded = code == 0
-    electron = (code == 11) | uncoded & (np.abs(mass - _ELECTRON_MASS) < 4e-4)
-    muon = (code == 13) | uncoded & (np.abs(mass - _MUON_MASS) < 5e-3)
+    electron = (code == 11) | uncoded & (np.abs(mass - ELECTRON_MASS) < 4e-4)
+    muon = (code == 13) | uncoded & (np.abs(mass - MUON_MASS) < 5e-3)
     photon = (code == 22) | uncoded & (mass < 0.1) & ~hadronic_cluster
     charged = Kind.ELECTRON.value * electron + Kind.MUON.value * muon
     return np.where(charge != 0, charged, Kind.NEUTRAL_HADRON.value + photon).astype(np.int8)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from taureco.core.ragged import Array, Rows, first_by, lookup, owners_of, ranks_of
+from taureco.core.ragged import Array, Rows, first_by, lookup, owners_of, pack_pairs, ranks_of
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Chunk, Collection
 from taureco.edm4hep.content import Content, link_columns
@@ -130,7 +130,9 @@ class OldEvents:
         rows = Pool({ids.id: offsets}).rows(links)
         links, is_used, rows = links.take(rows >= 0), is_used[rows >= 0], rows[rows >= 0]
         # A claim is a ParticleID and a particle, however often that one names it.
-        _, link, claim = np.unique(rows << 32 | links.owner, return_index=True, return_inverse=True)
+        _, link, claim = np.unique(
+            pack_pairs(rows, links.owner), return_index=True, return_inverse=True
+        )
         claimed = rows[link]
         first = first_by(claimed, np.arange(len(link)), count)
         later = np.flatnonzero(first[claimed] != np.arange(len(link)))
