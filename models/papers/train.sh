@@ -2,12 +2,14 @@
 # Trains one system of the two papers on a CPU, and exports it as FOLDER/SYSTEM.onnx.
 # Needs: pip install ".[train,simulate]". Run the same command again to resume.
 # PERCENT=1 tries the recipe on a hundredth of the events and steps; give it a folder of its own.
+# PRECISION=bf16-mixed is about twice as fast, on a CPU that has such instructions.
 set -euo pipefail
 usage="usage: train.sh FOLDER multipartau|singlepartau|particletransformer|lorentznet|deeptau [FILE...]"
 folder=${1:?$usage}
 system=${2:?$usage}
 shift 2
-epochs=20 # an interruption loses one at most
+cld=$(dirname "$(realpath "$0")")/../default/cld
+epochs=10 # an interruption loses one at most
 
 scaled() { echo $(($1 * ${PERCENT:-100} / 100)); }
 
@@ -29,6 +31,8 @@ jets_at_91_gev() { # full-simulation files to add
     simulate tautau-91 tautau 600000 --reuse 3 --seed 101
     simulate qq-91 qq 60000 --reuse 2 --seed 102
     prepare jets-91 "$folder"/{tautau,qq}-91.root "$@"
+    # The default model's CLD full-simulation jets, four times over.
+    data="[{path: '$jets'}, {path: '$cld-wide', repeat: 4}, {path: '$cld-narrow', repeat: 4}]"
 }
 
 jets_at_380_gev() { # full-simulation files to add
@@ -36,39 +40,44 @@ jets_at_380_gev() { # full-simulation files to add
     simulate zh-380 zh-tautau 80000 --energy 380 --reuse 2 --seed 103
     simulate qq-380 qq 80000 --energy 380 --reuse 2 --seed 104
     prepare jets-380 --halo 0.75 "$folder"/{zh,qq}-380.root "$@"
+    data="[{path: '$jets'}]"
 }
 
 fit() { # preset, jets to show in all, further options
-    taureco train "$jets" -o "$folder/$1" --preset "$1" --threads 1 --device cpu --epochs $epochs \
-        --set epoch_jets=$(($(scaled "$2") / epochs)) --set validation_jets="$(scaled 10000)" "${@:3}"
+    taureco train --set data="$data" -o "$folder/$1" --preset "$1" --threads 1 --device cpu \
+        --epochs $epochs --set epoch_jets=$(($(scaled "$2") / epochs)) \
+        --set validation_jets="$(scaled 10000)" --set precision="${PRECISION:-auto}" "${@:3}"
 }
 
 finish() { taureco export "${@:2}" -o "$folder/$1.onnx" --name "$1" --force; }
 
-# The 2026 paper's batches of 12,288 would leave too few steps. Its Huber delta of 1 is quadratic
-# over the whole core of the resolution, which then takes far longer to learn.
-short_2026=(--batch-size 256 --learning-rate 5e-4 --set network.dropout=0
-    --set huber_delta=0.02 --set huber_weight=50)
+# The 2026 paper shows 3,000 M jets. These settings get furthest with a five-hundredth of that.
+short_2026=(--batch-size 512 --learning-rate 1.5e-3 --set optimiser=muon --set warmup=0.1
+    --set network.dropout=0 --set pcgrad=false
+    --set network.angle_unit=0.01 --set network.log_pt_unit=0.1
+    --set huber_delta=0.1 --set huber_weight=10)
 
 case $system in
 multipartau)
     jets_at_91_gev "$@"
-    fit multipartau 2000000 "${short_2026[@]}"
+    fit multipartau 5500000 "${short_2026[@]}"
     finish multipartau "$folder/multipartau/model.ckpt"
     finish multipartau-int8 "$folder/multipartau/model.ckpt" --int8
     ;;
 singlepartau)
     jets_at_91_gev "$@"
-    for task in identity charge decay-mode; do fit singlepartau-$task 1000000 "${short_2026[@]}"; done
-    fit singlepartau-kinematics 2500000 "${short_2026[@]}"
+    fit singlepartau-identity 1200000 "${short_2026[@]}"
+    fit singlepartau-charge 800000 "${short_2026[@]}"
+    fit singlepartau-decay-mode 1600000 "${short_2026[@]}"
+    fit singlepartau-kinematics 3400000 "${short_2026[@]}"
     finish singlepartau "$folder"/singlepartau-{identity,charge,decay-mode,kinematics}/model.ckpt
     ;;
 particletransformer | lorentznet | deeptau)
     jets_at_380_gev "$@"
     case $system in
-    particletransformer) fit "$system" 800000 --batch-size 128 ;;
-    lorentznet) fit "$system" 1000000 ;;
-    deeptau) fit "$system" 600000 --batch-size 64 --learning-rate 5e-4 ;;
+    particletransformer) fit "$system" 900000 --batch-size 128 --learning-rate 5e-4 ;;
+    lorentznet) fit "$system" 900000 ;;
+    deeptau) fit "$system" 800000 --batch-size 64 --learning-rate 5e-4 ;;
     esac
     finish "$system" "$folder/$system/model.ckpt"
     ;;

@@ -55,6 +55,15 @@ class ParTauConfig(Frozen):
     dropout: Fraction = 0.1
     pair_metric: Literal["eta-phi", "theta-phi"] = "eta-phi"
     pair_mass_floor: Positive = 2e-3  # GeV^2; below this, single precision gives only noise
+    # The kinematic head predicts, and its loss counts, in these units. With the paper's 1, a
+    # milliradian is lost in the optimiser's noise for millions of steps.
+    log_pt_unit: Positive = 1
+    angle_unit: Positive = 1
+
+    @property
+    def kinematics_units(self) -> tuple[float, ...]:
+        """Of ln(pT / jet pT), Δη, sin Δφ, cos Δφ and ln(m / jet m)."""
+        return (self.log_pt_unit, *[self.angle_unit] * 3, 1)
 
 
 class LorentzNetConfig(Frozen):

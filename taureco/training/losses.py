@@ -9,7 +9,7 @@ from taureco.model.decoding import LOG_PT_ERROR, MASS_BY_MODE, TRUE_MASS
 from taureco.model.token_choice import OWN, PRONG
 from taureco.reco.labels import Identity
 from taureco.reco.tokens import Origin
-from taureco.training.config import Config
+from taureco.training.config import Config, ParTauConfig
 
 _MASS_WEIGHT = 0.2
 _ONE_SIGMA = 0.6827
@@ -112,10 +112,12 @@ def task_losses(
             outputs["kinematics"], targets["kinematics"], mode, is_tau
         )
     elif config.outputs.kinematics:
+        assert isinstance(config.network, ParTauConfig)
+        units = is_tau.new_tensor(config.network.kinematics_units)
         losses["kinematics"] = _mean(
             huber_and_chord(
-                outputs["kinematics"],
-                targets["kinematics"],
+                outputs["kinematics"] / units,
+                targets["kinematics"] / units,
                 config.huber_delta,
                 config.huber_weight,
             ),

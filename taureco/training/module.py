@@ -94,7 +94,7 @@ class TauModule(lightning.LightningModule):
         config = self.config
         rate, decay = config.learning_rate, config.weight_decay
         optimiser = (
-            Muon(self.parameters(), rate, decay)
+            Muon(self.parameters(), rate, decay, self.trainer.precision == "bf16-mixed")
             if config.optimiser == "muon"
             else torch.optim.AdamW(self.parameters(), rate, weight_decay=decay, foreach=True)
         )

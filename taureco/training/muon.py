@@ -24,8 +24,11 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Muon(torch.optim.AdamW):
-    def __init__(self, parameters: Iterable[Tensor], rate: float, weight_decay: float) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], rate: float, weight_decay: float, has_bf16: bool = False
+    ) -> None:
         super().__init__(parameters, rate, weight_decay=weight_decay, foreach=True)
+        self._iterate_in = torch.bfloat16 if has_bf16 else torch.float32
 
     def step(self, closure: Callable[[], float] | None = None) -> float | None:  # type: ignore[override]
         with torch.enable_grad():
@@ -46,4 +49,5 @@ class Muon(torch.optim.AdamW):
             state.update(step=torch.zeros(()), momentum=torch.zeros_like(weight))
         nesterov = gradient.lerp(state["momentum"].lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
         size = _ADAM_STEP_SIZE * max(weight.shape) ** 0.5
-        weight.mul_(1 - rate * decay).sub_(orthogonalised(nesterov), alpha=rate * size)
+        update = orthogonalised(nesterov.to(self._iterate_in))
+        weight.mul_(1 - rate * decay).sub_(update, alpha=rate * size)

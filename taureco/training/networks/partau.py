@@ -179,7 +179,11 @@ class ParTau(nn.Module):
         for block in self.blocks:
             tokens = block.among_particles(layout, tokens, biases)  # type: ignore[operator]
         classes = [token for stack in self.stacks for token in stack(layout, tokens)]
-        return {task: self.heads[task](token).float() for task, token in zip(config.tasks, classes)}
+        found = {task: self.heads[task](token).float() for task, token in zip(config.tasks, classes)}
+        if "kinematics" in found:
+            units, as_the_jet = map(vectors.new_tensor, (config.kinematics_units, _AS_THE_JET))
+            found["kinematics"] = found["kinematics"] * units + as_the_jet * (1 - units)
+        return found
 
 
 def _head(config: ParTauConfig, task: str) -> nn.Sequential:
