@@ -8,7 +8,9 @@
 #include "edm4hep/TrackCollection.h"
 #include "edm4hep/VertexCollection.h"
 #include <map>
+#include <memory>
 #include <vector>
+R__LOAD_LIBRARY(libedm4hep)
 
 namespace taureco_glue {
 using Particles = edm4hep::ReconstructedParticleCollection;
@@ -16,10 +18,15 @@ using Tracks = edm4hep::TrackCollection;
 using Clusters = edm4hep::ClusterCollection;
 using Generated = edm4hep::MCParticleCollection;
 
+inline void discard(uintptr_t made) { delete reinterpret_cast<podio::CollectionBase*>(made); }
+
 // One event's collections, by taureco's IDs. The column orders are listed in tables.py.
 struct Event {
   std::map<unsigned, const podio::CollectionBase*> collections;
+  std::map<unsigned, std::unique_ptr<podio::CollectionBase>> made;
   std::vector<double> table;
+  Event() = default;
+  Event(const Event&) = delete;
 
   void add(unsigned id, const podio::CollectionBase& collection) { collections[id] = &collection; }
   template <class C> const C& get(double id) { return dynamic_cast<const C&>(*collections.at(id)); }
@@ -80,6 +87,22 @@ struct Event {
       for (const float value : vertex.getCovMatrix().values) row(value);
     }
     return table.size();
+  }
+
+  // Python gets only addresses: binding the collections' classes would add a second to the start.
+  void make(unsigned id, const std::string& type, bool is_subset, size_t count, const double* t) {
+    if (type == "particle") make_one<Particles>(id, is_subset, count, t);
+    if (type == "vertex") make_one<edm4hep::VertexCollection>(id, is_subset, count, t);
+    if (type == "id") make_one<edm4hep::ParticleIDCollection>(id, is_subset, count, t);
+    if (type == "link") make_one<edm4hep::RecoMCParticleLinkCollection>(id, is_subset, count, t);
+  }
+  uintptr_t release(unsigned id) { return reinterpret_cast<uintptr_t>(made.at(id).release()); }
+  template <class C> void make_one(unsigned id, bool is_subset, size_t count, const double* t) {
+    auto* out = new C();
+    made[id].reset(out);
+    out->setSubsetCollection(is_subset);
+    write(*out, count, t);
+    add(id, *out);
   }
 
   // Each of these reads `count` objects from a flat table; a list is preceded by its length.

@@ -1,8 +1,9 @@
 """The Gaudi algorithm. Add `TauReco()` to the `TopAlg` list of an options file."""
 
+import ctypes
+import importlib
 import traceback
-from collections.abc import Callable
-from typing import ClassVar, TypeAlias
+from typing import ClassVar
 
 from pydantic import TypeAdapter
 
@@ -10,18 +11,17 @@ from taureco.core.advice import flag_of, reworded
 from taureco.edm4hep import schema
 from taureco.edm4hep.events.collection_names import AUTOMATIC
 from taureco.edm4hep.taus.names import OutputNames
-from taureco.errors import OutputError, TaurecoError
+from taureco.errors import TaurecoError
 from taureco.settings import Settings
-from taureco_key4hep.frames import PodioCollection, TauFinder
-from taureco_key4hep.glue import declare
+from taureco_key4hep.finder import Finder
+from taureco_key4hep.glue import check_stack, declare
 from taureco_key4hep.job_options import as_property, lost_parents
+from taureco_key4hep.store import Event
 
-cpp = declare("store.h", "GaudiPython", "k4FWCore")
+check_stack("GaudiKernel", "k4FWCore")
 
-import ROOT  # noqa: E402 (declare explains a missing stack)
-from GaudiKernel.Configurable import ConfigurableAlgorithm  # noqa: E402
+from GaudiKernel.Configurable import ConfigurableAlgorithm  # noqa: E402 (check_stack explains)
 from GaudiKernel.Constants import ERROR, INFO, WARNING  # noqa: E402
-from GaudiPython import FAILURE, SUCCESS, PyAlgorithm  # noqa: E402
 
 # Property name: the setting. Gaudi has its own threads, and its own use for `Name`.
 _SETTINGS = {
@@ -34,8 +34,7 @@ _SPELLINGS["--allow-missing"] = "AllowMissing"
 
 _FLAGS = ("Truth", "IgnoreLifetime")
 _TEXTS = _SETTINGS.keys() - _FLAGS
-
-StatusCode: TypeAlias = "ROOT.StatusCode"
+_CPP_TYPE = "TauRecoBridge"
 
 
 def _default(setting: str) -> object:
@@ -49,28 +48,7 @@ def _is_set(configurable: "TauReco", name: str) -> bool:
     return value is None or TypeAdapter(bool).validate_python(value)
 
 
-class Event:
-    """Gaudi's event store, with the methods of a `podio.Frame`."""
-
-    def __init__(self, store: "ROOT.IDataProviderSvc") -> None:
-        self._store = store
-
-    def getAvailableCollections(self) -> list[str]:
-        return str(cpp.names(self._store)).split("/")[1:]
-
-    def get(self, name: str) -> PodioCollection:
-        collection = cpp.get(self._store, name)
-        if not ROOT.addressof(collection):
-            raise KeyError(f"the event has no collection {name}")
-        return collection
-
-    def put(self, collection: PodioCollection, name: str) -> None:
-        """The collection is empty afterwards."""
-        if not cpp.put[type(collection)](self._store, name, collection):
-            raise OutputError(f"the event already has a collection {name}; choose another Output")
-
-
-class _Finder(TauFinder):
+class _Finder(Finder):
     _spellings = _SPELLINGS
 
 
@@ -78,23 +56,22 @@ class TauAlgorithm:
     """What the job does. Subclass it, and name the subclass as a `TauReco`'s `Algorithm`."""
 
     def __init__(self, configurable: "TauReco") -> None:
-        self.configurable = configurable
+        self.configurable, self._event = configurable, _events[configurable.name()]
+        self._event.check_is_known()
         options = configurable.settings().model_dump()
         self.finder = _Finder(allow_missing=_is_set(configurable, "AllowMissing"), **options)
-        self._bridge = _bridges[configurable.name()]
         self._has_rest: bool | None = None
-        metadata, store = self.finder.pipeline.metadata(), self._bridge.evtSvc().get()
-        for kind, item in (("Int", "int"), ("String", "std::string")):
-            for name, listed in metadata[kind].items():
-                cpp.put_metadata[item](store, name, ROOT.std.vector[item](listed))
+        self._event.put_metadata(self.finder.pipeline.metadata())
 
     def execute(self, event: Event) -> None:
-        made, rest = self.finder.find(event), self.finder.pipeline.names.rest
+        made = self.finder.make(tuple(event.getAvailableCollections()), event.get_untyped)
         if self._has_rest is None:
             self._has_rest = self._can_write_rest()
-        for name, collection in made.items():
-            if self._has_rest or name != rest:
-                event.put(collection, name)
+        for collection, address in made:
+            if self._has_rest or collection.name != self.finder.pipeline.names.rest:
+                event.take_over(address, collection.name)
+            else:
+                declare("collections.h").discard(address)
 
     def finalize(self) -> None:
         summary = self.finder.summary
@@ -104,7 +81,7 @@ class TauAlgorithm:
 
     def report(self, level: int, text: str) -> None:
         """Send a message through Gaudi's message service, at one of its levels."""
-        cpp.report(self._bridge, level, text)
+        self._event.report(level, text)
 
     def _can_write_rest(self) -> bool:
         """The rest is a subset, and podio crashes on a file that has it without its parents."""
@@ -124,49 +101,37 @@ class TauAlgorithm:
         return not lost
 
 
-class _Bridge(PyAlgorithm):
+# By the algorithm's name.
+_events: dict[str, Event] = {}
+_algorithms: dict[str, TauAlgorithm] = {}
+
+
+def _do(name: str, step: str, bridge: int) -> bool:
     """An exception that reached Gaudi would lose the events that are already done."""
-
-    def __init__(self, configurable: "TauReco") -> None:
-        super().__init__(configurable.name())
-        self._configurable = configurable
-        self._algorithm: TauAlgorithm | None = None
-
-    def _guarded(self, step: Callable[[], None]) -> StatusCode:
-        try:
-            step()
-        except TaurecoError as error:
-            cpp.report(self, ERROR, reworded(str(error), _SPELLINGS))
-        except BaseException:
-            cpp.report(self, ERROR, traceback.format_exc())
-        else:
-            return SUCCESS
-        return FAILURE
-
-    def initialize(self) -> StatusCode:
-        def create() -> None:
-            self._event = Event(self.evtSvc().get())
-            self._algorithm = self._configurable.Algorithm(self._configurable)
-
-        return self._guarded(create)
-
-    def execute(self) -> StatusCode:
-        algorithm = self._algorithm
-        assert algorithm, "Gaudi runs no event after a failed initialize"
-        return self._guarded(lambda: algorithm.execute(self._event))
-
-    def finalize(self) -> StatusCode:
-        return self._guarded(self._algorithm.finalize) if self._algorithm else SUCCESS
-
-    # PyAlgorithm's own versions return a value that Gaudi cannot convert.
-    def start(self) -> StatusCode:
-        return SUCCESS
-
-    def stop(self) -> StatusCode:
-        return SUCCESS
+    if step == "initialize":
+        _events[name] = Event(bridge)
+    event = _events[name]
+    try:
+        if step == "execute":
+            _algorithms[name].execute(event)
+        elif step == "initialize":
+            configurable = TauReco.allConfigurables[name]
+            _algorithms[name] = configurable.Algorithm(configurable)
+        elif name in _algorithms:
+            _algorithms[name].finalize()
+    except TaurecoError as error:
+        event.report(ERROR, reworded(str(error), _SPELLINGS))
+    except BaseException:
+        event.report(ERROR, traceback.format_exc())
+    else:
+        return True
+    return False
 
 
-_bridges: dict[str, _Bridge] = {}  # a bridge unregisters itself when it is collected
+# ctypes takes Python's lock, which k4run has released.
+@ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p, ctypes.c_void_p)
+def _call(name: bytes, step: bytes, bridge: int, is_done: int) -> None:
+    ctypes.c_bool.from_address(is_done).value = _do(name.decode(), step.decode(), bridge)
 
 
 class TauReco(ConfigurableAlgorithm):
@@ -188,8 +153,9 @@ class TauReco(ConfigurableAlgorithm):
         super().__init__(name)
         for key, value in properties.items():
             setattr(self, key, value)
-        if name not in _bridges:
-            _bridges[name] = _Bridge(self)
+        if self.Algorithm is not TauAlgorithm:
+            # For the subclass's own code. It cannot be imported once a file has been opened.
+            importlib.import_module("edm4hep")
 
     def __setattr__(self, name: str, value: object) -> None:
         super().__setattr__(name, as_property(name, value) if name in _TEXTS else value)
@@ -204,10 +170,12 @@ class TauReco(ConfigurableAlgorithm):
         return None
 
     def getType(self) -> str:
-        return "PyAlgorithm"
+        return _CPP_TYPE
 
     def getValuedProperties(self) -> dict[str, object]:
         """Adds what the multithreaded scheduler needs to order the algorithms."""
+        # Gaudi asks for these just before it starts, so --help need not wait for the compiler.
+        declare("store.h").register_bridge(_CPP_TYPE, ctypes.cast(_call, ctypes.c_void_p).value)
         named = [
             self.getProp(name)
             for name in ("Particles", "Tracks", "Vertices", "Jets", "MCParticles")

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _MOMENTUM, _REFERENCE = schema.xyz("momentum"), schema.xyz("referencePoint")
 _COVARIANCE = "covMatrix.values"
+_NOTHING = np.zeros(1)  # cppyy takes no empty array for a pointer
 
 
 class _Columns(NamedTuple):
@@ -51,6 +52,14 @@ _WRITTEN = {
 }
 
 
+_CPP_TYPES = dict(zip(_WRITTEN, ("particle", "id", "vertex", "link")))
+
+
+def make_collection(event: "ROOT.taureco_glue.Event", content: Content) -> None:
+    collection, (count, values) = content.collection, _flattened(content)
+    event.make(collection.id, _CPP_TYPES[collection.type], collection.is_subset, count, values)
+
+
 def read_rows(event: "ROOT.taureco_glue.Event", collection: Collection, part: str) -> Rows:
     names, lists, covariance = _READ.get((collection.type, part), _LINKS)
     flat = np.empty(event.read(collection.id, part))
@@ -77,8 +86,10 @@ def _records(rows: Rows, names: tuple[str, ...]) -> list[list[float]]:
     return table.tolist()
 
 
-def flattened(content: Content) -> tuple[int, Array]:
+def _flattened(content: Content) -> tuple[int, Array]:
     """The number of objects of one event's collection, and the table to make them from."""
+    if not content.rows(schema.SUBSET if content.collection.is_subset else "").offsets[-1]:
+        return 0, _NOTHING
     if content.collection.is_subset:
         records = _records(content.rows(schema.SUBSET), schema.LINK)
     else:

@@ -66,10 +66,10 @@ multipartau)
     ;;
 singlepartau)
     jets_at_91_gev "$@"
-    fit singlepartau-identity 1200000 "${short_2026[@]}"
-    fit singlepartau-charge 800000 "${short_2026[@]}"
-    fit singlepartau-decay-mode 1600000 "${short_2026[@]}"
-    fit singlepartau-kinematics 3400000 "${short_2026[@]}"
+    fit singlepartau-identity 1000000 "${short_2026[@]}"
+    fit singlepartau-charge 700000 "${short_2026[@]}"
+    fit singlepartau-decay-mode 1500000 "${short_2026[@]}"
+    fit singlepartau-kinematics 3000000 "${short_2026[@]}"
     finish singlepartau "$folder"/singlepartau-{identity,charge,decay-mode,kinematics}/model.ckpt
     ;;
 particletransformer | lorentznet | deeptau)

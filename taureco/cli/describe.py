@@ -1,13 +1,13 @@
 """`taureco info`: facts about a model, an event file or the installation."""
 
 import importlib
-import importlib.util
 import sys
 from pathlib import Path
 
 import fastjet
 
 from taureco._version import __version__
+from taureco.core.key4hep_stack import stack_folder, stack_version
 from taureco.edm4hep.events.collection_names import CollectionNames
 from taureco.edm4hep.source.file import EventFile
 from taureco.errors import InputError
@@ -56,9 +56,9 @@ def _installation() -> Description:
 
 
 def _place_of(package: str) -> str:
-    """Importing these would load ROOT. In a Key4hep release, the path holds the version."""
-    spec = importlib.util.find_spec(package)
-    return str(Path(spec.origin).parent) if spec and spec.origin else "not found"
+    """In a Key4hep release, the path holds the version too."""
+    folder, version = stack_folder(package), stack_version(package)
+    return "not found" if folder is None else f"{version} in {folder}" if version else str(folder)
 
 
 def _model(name: str) -> Description:

@@ -1,5 +1,8 @@
 """A record's payload is stored as it is, or as compressed blocks that each have a header."""
 
+import struct
+
+import cramjam
 import deflate
 import numpy as np
 
@@ -8,29 +11,35 @@ from taureco.rootio.damage import damaged, parsing
 from taureco.rootio.keys import KeyHead
 from taureco.rootio.uproot_internals import decompressed
 
-_BLOCK_HEADER_BYTES = 9
-_ALGORITHM, _STORED_SIZE, _PLAIN_SIZE = slice(0, 2), slice(3, 6), slice(6, 9)
+# The algorithm, then the stored and the plain size, each as its low two bytes and its high one.
+_BLOCK_HEADER = struct.Struct("<2sxHBHB")
 
 
 def payload_of(record: Array, head: KeyHead) -> Array:
-    stored = record[head.fKeylen :]
-    if len(stored) == head.fObjlen:
+    return plain_bytes(record[head.fKeylen :], head.fObjlen)
+
+
+def plain_bytes(stored: Array, size: int) -> Array:
+    if len(stored) == size:
         return stored
-    blocks = []
-    while len(stored):
-        header = stored[:_BLOCK_HEADER_BYTES].tobytes()
-        end = _BLOCK_HEADER_BYTES + int.from_bytes(header[_STORED_SIZE], "little")
-        size = int.from_bytes(header[_PLAIN_SIZE], "little")
-        blocks.append(_decompress(stored[:end], header[_ALGORITHM], size))
-        stored = stored[end:]
-    if not blocks or sum(map(len, blocks)) != head.fObjlen:
+    blocks, start, total = [], 0, 0
+    while start + _BLOCK_HEADER.size < len(stored):
+        algorithm, low, high, plain_low, plain_high = _BLOCK_HEADER.unpack_from(stored.data, start)
+        end = start + _BLOCK_HEADER.size + (high << 16 | low)
+        blocks.append(_decompress(stored[start:end], algorithm, plain_high << 16 | plain_low))
+        start, total = end, total + len(blocks[-1])
+    if start != len(stored) or total != size:
         raise damaged("a record does not have the size that its key says")
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
 def _decompress(block: Array, algorithm: bytes, size: int) -> Array:
+    """uproot's own call costs more than a small block, so it gets only the rare algorithms."""
+    data = block[_BLOCK_HEADER.size :]
     with parsing():
         if algorithm == b"ZL":  # libdeflate is half as fast again as the zlib that uproot uses
-            plain = deflate.zlib_decompress(block[_BLOCK_HEADER_BYTES:], size)
-            return np.frombuffer(plain, np.uint8)
+            return np.frombuffer(deflate.zlib_decompress(data, size), np.uint8)
+        if algorithm == b"ZS":
+            plain = np.empty(size, np.uint8)
+            return plain[: cramjam.zstd.decompress_into(data, plain)]
         return decompressed(block, size)

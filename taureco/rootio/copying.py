@@ -1,7 +1,7 @@
 """Carry branches from an input tree to a new one, moving baskets without decompressing them."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,12 +25,14 @@ class Run:
     position: int
     sizes: Array
 
-    def read(self, source: StoredFile) -> Array:
-        """Their bytes, readdressed."""
-        starts = offsets_of(self.sizes)
-        data = np.require(source.read(self.origin, int(starts[-1])), requirements="W")
-        relocate_keys(data, starts, self.position)
-        return data
+
+def readdressed(runs: Sequence[Run], source: StoredFile) -> Iterator[tuple[int, Array]]:
+    """Each run's position in the output, and its bytes as they must be there."""
+    edges = [offsets_of(run.sizes) for run in runs]
+    stored = source.read_each([run.origin for run in runs], [int(e[-1]) for e in edges])
+    for run, starts, data in zip(runs, edges, stored):
+        relocate_keys(data, starts, run.position)
+        yield run.position, data
 
 
 class _Move(NamedTuple):

@@ -1,8 +1,5 @@
 """Telling a fault of the file from a fault of this program."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from taureco.errors import first_line
 
 
@@ -16,29 +13,32 @@ def damaged(cause: str) -> UnreadableError:
     )
 
 
-@contextmanager
-def fetching() -> Iterator[None]:
-    """Around a library call that gets bytes. Each file system has exceptions of its own."""
-    try:
-        yield
-    except MemoryError:
-        raise
-    except Exception as error:
-        raise UnreadableError(
-            f"cannot be read ({first_line(error)}); check that it is complete and within reach"
-        ) from error
+def _unreachable(error: BaseException) -> UnreadableError:
+    return UnreadableError(
+        f"cannot be read ({first_line(error)}); check that it is complete and within reach"
+    )
 
 
-@contextmanager
-def parsing() -> Iterator[None]:
+class fetching:
+    """Around a library call that gets bytes. Each file system has exceptions of its own.
+
+    A class, since `contextmanager` would cost as much as reading a small basket.
+    """
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, MemoryError | UnreadableError):
+            raise self._explained(error) from error
+
+    def _explained(self, error: Exception) -> UnreadableError:
+        return _unreachable(error)
+
+
+class parsing(fetching):
     """Around a library call that parses a file's bytes, which if damaged can make it raise
     anything. Our own code stays outside, and checks what it reads."""
-    try:
-        yield
-    except (MemoryError, UnreadableError):
-        raise
-    except OSError:
-        with fetching():
-            raise
-    except Exception as error:
-        raise damaged(first_line(error)) from error
+
+    def _explained(self, error: Exception) -> UnreadableError:
+        return _unreachable(error) if isinstance(error, OSError) else damaged(first_line(error))

@@ -3,8 +3,12 @@
 All use of the attributes and members that uproot's objects get from ROOT is in this module.
 """
 
-from collections.abc import Iterator
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from functools import cached_property
+from operator import add
 from typing import NamedTuple
 
 import awkward as ak
@@ -15,13 +19,16 @@ from taureco.core.ragged import Array, counts_of, offsets_of
 from taureco.rootio.baskets import Basket, decode_basket
 from taureco.rootio.binary import new_pointer, string
 from taureco.rootio.compression import payload_of
-from taureco.rootio.damage import damaged, fetching, parsing
+from taureco.rootio.damage import UnreadableError, damaged, fetching, parsing
 from taureco.rootio.keys import KeyHead
+from taureco.rootio.local import LocalBytes, Span
+from taureco.rootio.remote import RemoteBytes
 from taureco.rootio.tree_index import BranchIndex, TreeIndex
-from taureco.rootio.uproot_internals import LocalSource, fetched
+from taureco.rootio.uproot_internals import ReadThrough
 
 TREE, NTUPLE = "TTree", "ROOT::RNTuple"
 DIRECTORIES = ("TDirectory", "TDirectoryFile")
+_MAGIC = b"root"
 
 
 class StoredObject(NamedTuple):
@@ -34,21 +41,25 @@ class StoredObject(NamedTuple):
 
 class StoredFile:
     def __init__(self, path: str, is_url: bool = False) -> None:
-        options = {"array_cache": None, "use_threads": False}
-        with parsing():
-            if is_url:
-                self._directory = uproot.open({path: None}, **options)
-            else:  # given a name, uproot.open would split it at a colon
-                opened = uproot.ReadOnlyFile(path, handler=LocalSource, **options)
-                self._directory = opened.root_directory
-            self._file = self._directory.file
+        self._bytes = _opened(path, is_url)
+        self.size, self.is_remote = self._bytes.size, is_url
+        with parsing(), ExitStack() as on_failure:
+            on_failure.callback(self._bytes.close)
+            if self._any_bytes(0, min(self.size, len(_MAGIC))).tobytes() != _MAGIC:
+                problem = "is not a ROOT file" if self.size else "is empty"
+                raise UnreadableError(f"{problem}; give an EDM4hep file")
+            # Given a name, uproot.open would split it at a colon.
+            self._file = uproot.ReadOnlyFile(
+                path, handler=ReadThrough, size=self.size, read=self._any_bytes, array_cache=None
+            )
+            self._directory = self._file.root_directory
             self.classes: dict[str, str] = self._directory.classnames(cycle=False, recursive=False)
-            self.size: int = self._file.source.num_bytes
+            on_failure.pop_all()
         self.end: int = self._file.fEND  # the size that the header says
         self.uuid: str = self._file.hex_uuid
 
     def close(self) -> None:
-        self._directory.close()
+        self._bytes.close()
 
     def __getitem__(self, name: str) -> "StoredTree | StoredNTuple":
         if self.classes[name] != NTUPLE:
@@ -62,11 +73,30 @@ class StoredFile:
     def tree(self, name: str) -> "StoredTree":
         return StoredTree(self, self.object(name))
 
-    def read(self, position: int, size: int) -> Array:
-        if not (position > 0 and size > 0 and position + size <= self.end):
-            raise damaged("a record lies outside the file")
+    def _any_bytes(self, position: int, size: int) -> Array:
         with fetching():
-            return fetched(self._file.source, position, size)
+            (data,) = self._bytes.read([(position, size)])
+        return data
+
+    def read(self, position: int, size: int) -> Array:
+        return next(self.read_each([position], [size]))
+
+    def read_each(self, positions: list[int], sizes: list[int]) -> Iterator[Array]:
+        """Records, in arrays that may be changed. A server is asked for many at once."""
+        spans = self._checked(positions, sizes)
+        with fetching():
+            yield from self._bytes.read(spans)
+
+    def expect(self, branches: Iterable["StoredBranch"], start: int, stop: int) -> None:
+        """Start to fetch those entries from a server, and as many again that follow them."""
+        if isinstance(self._bytes, RemoteBytes):
+            records = (branch.records(start, 2 * stop - start) for branch in branches)
+            self._bytes.expect(span for found in records for span in self._checked(*found))
+
+    def _checked(self, positions: list[int], sizes: list[int]) -> Iterable[Span]:
+        if sizes and (min(positions + sizes) <= 0 or max(map(add, positions, sizes)) > self.end):
+            raise damaged("a record lies outside the file")
+        return zip(positions, sizes)
 
     def object(self, name: str) -> StoredObject:
         with parsing():
@@ -104,6 +134,18 @@ class StoredFile:
                 self[name].verify()
 
 
+def _opened(path: str, is_url: bool) -> LocalBytes | RemoteBytes:
+    with fetching():
+        try:
+            return RemoteBytes(path) if is_url else LocalBytes(path)
+        except FileNotFoundError as error:
+            remedy = ", or its server does not answer; check the URL" if is_url else "; check the path"
+            raise UnreadableError(f"no such file{remedy}") from error
+        except IsADirectoryError as error:
+            remedy = "name the files in it, such as FOLDER/*.root"
+            raise UnreadableError(f"is a folder; {remedy}") from error
+
+
 def _key_length_and_payload(record: Array) -> tuple[int, bytes]:
     head = KeyHead.of(record)
     return head.fKeylen, payload_of(record, head).tobytes()
@@ -130,8 +172,7 @@ class StoredTree:
     def verify(self) -> None:
         for top in self.branches.values():
             for branch in top.walk():
-                for number in range(len(branch.edges) - 1):
-                    branch.basket(number)
+                deque(branch.baskets(range(len(branch.edges) - 1)), maxlen=0)
 
 
 class StoredBranch:
@@ -169,14 +210,26 @@ class StoredBranch:
                 return np.array(self._by_uproot().entry_offsets)
         return index.basket_edges
 
-    def basket(self, number: int) -> Basket:
-        entries = self.edges.item(number + 1) - self.edges.item(number)
-        if number < len(self.basket_positions):
-            position, size = self.basket_positions.item(number), self.basket_sizes.item(number)
-            return decode_basket(self.file.read(position, size), entries)
-        with parsing():
-            embedded = self._by_uproot().basket(number)
-        return Basket(embedded.data, entries, embedded.byte_offsets)
+    def _holding(self, start: int, stop: int) -> range:
+        """The baskets with some of those entries."""
+        return range(self.edges.searchsorted(start, "right") - 1, self.edges.searchsorted(stop))
+
+    def records(self, start: int, stop: int) -> tuple[list[int], list[int]]:
+        """The positions and the sizes of the records with some of those entries."""
+        return self._records(self._holding(start, stop))
+
+    def _records(self, baskets: range) -> tuple[list[int], list[int]]:
+        rows = slice(baskets.start, baskets.stop)
+        return self.basket_positions[rows].tolist(), self.basket_sizes[rows].tolist()
+
+    def baskets(self, numbers: range) -> Iterator[Basket]:
+        entries = counts_of(self.edges[numbers.start : numbers.stop + 1]).tolist()
+        positions, sizes = self._records(numbers)
+        yield from map(decode_basket, self.file.read_each(positions, sizes), entries)
+        for number, count in zip(numbers[len(sizes) :], entries[len(sizes) :]):
+            with parsing():
+                embedded = self._by_uproot().basket(number)
+            yield Basket(embedded.data, count, embedded.byte_offsets)
 
     def check_reaches(self, stop: int) -> None:
         if self.edges[-1] < stop:
@@ -185,9 +238,9 @@ class StoredBranch:
     def _baskets(self, start: int, stop: int) -> Iterator[tuple[Basket, int, int]]:
         """Each basket with some of those entries, and their range within it."""
         self.check_reaches(stop)
-        edges = self.edges
-        for number in range(edges.searchsorted(start, "right") - 1, edges.searchsorted(stop)):
-            basket, first = self.basket(number), edges.item(number)
+        numbers = self._holding(start, stop)
+        firsts = self.edges[numbers.start : numbers.stop].tolist()
+        for basket, first in zip(self.baskets(numbers), firsts):
             yield basket, max(start - first, 0), min(stop - first, basket.entries)
 
     def entries(self, start: int, stop: int) -> tuple[Array, Array]:
@@ -213,7 +266,8 @@ class StoredBranch:
                 starts = basket.starts()
                 pieces.append(basket.data[starts[low] : starts[high]])
         width = stored_type.itemsize
-        if sum(map(len, pieces)) != count * width or any(len(piece) % width for piece in pieces):
+        sizes = list(map(len, pieces))
+        if sum(sizes) != count * width or math.gcd(width, *sizes) != width:
             raise damaged(f"{self.name} does not have one value for each object")
         stored = [piece.view(stored_type) for piece in pieces]
         return np.concatenate(stored, dtype=stored_type.newbyteorder("="))

@@ -1,11 +1,8 @@
 """All that taureco takes from uproot's inner modules, which may change with any release."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from queue import Queue
 
-import numpy as np
 import xxhash
 from uproot.compression import ZSTD, compress, decompress
 from uproot.source.chunk import Chunk, Source
@@ -39,30 +36,26 @@ def decompressed(block: Array, size: int) -> Array:
     return decompress(Chunk.wrap(Source(), block), Cursor(0), {}, len(block), size).raw_data
 
 
-def fetched(source: Source, position: int, size: int) -> Array:
-    return source.chunk(position, position + size).raw_data
+class ReadThrough(Source):
+    """Lets uproot read a file that is open already."""
 
-
-class LocalSource(Source):
-    """Positional reads: safe in threads and, unlike a memory map, when the file fails midway."""
-
-    def __init__(self, file_path: str, **_: object) -> None:
+    def __init__(
+        self, file_path: str, *, size: int, read: Callable[[int, int], Array], **_: object
+    ) -> None:
         super().__init__()
-        self._stream = Path(file_path).open("rb", buffering=0)  # noqa: SIM115
-        self._size = os.fstat(self._stream.fileno()).st_size
+        self._name, self._size, self._read = file_path, size, read
 
     @property
     def file_path(self) -> str:
-        return str(self._stream.name)
+        return self._name
 
     @property
     def num_bytes(self) -> int:
         return self._size
 
     def chunk(self, start: int, stop: int) -> Chunk:
-        data = np.empty(min(stop, self._size) - start, np.uint8)  # writable, so it needs no copy
-        size = os.preadv(self._stream.fileno(), [data.data], start)
-        return Chunk(self, start, stop, TrivialFuture(data[:size]))
+        data = self._read(start, min(stop, self._size) - start)
+        return Chunk(self, start, stop, TrivialFuture(data))
 
     def chunks(self, ranges: Sequence[tuple[int, int]], notifications: Queue[Chunk]) -> list[Chunk]:
         chunks = [self.chunk(start, stop) for start, stop in ranges]
@@ -70,15 +63,12 @@ class LocalSource(Source):
             notifications.put(chunk)
         return chunks
 
-    def __enter__(self) -> "LocalSource":
+    def __enter__(self) -> "ReadThrough":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._stream.close()
+        """Whoever opened the file closes it."""
 
     @property
     def closed(self) -> bool:
-        return self._stream.closed
+        return False

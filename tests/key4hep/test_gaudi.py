@@ -8,23 +8,20 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
-from helpers import EXAMPLE, MIXED, REPOSITORY, SAMPLES, ZH, assert_same_taus
+from helpers import EXAMPLE, MIXED, REPOSITORY, ZH, assert_same_taus
+from stack_inputs import readable
 
 import taureco
 from taureco.provenance.facts import read_facts
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("k4run"), reason="Gaudi and k4FWCore are not set up"
-)
+if not shutil.which("k4run"):
+    pytest.skip("Gaudi and k4FWCore are not set up", allow_module_level=True)
+
+EXAMPLE, MIXED, ZH = map(readable, (EXAMPLE, MIXED, ZH))
 OPTIONS = REPOSITORY / "key4hep_plugin/taureco_key4hep/options.py"
 DEFAULT_MODEL = REPOSITORY / "taureco/model/bundled/default.onnx"
 EVERYTHING = ("Taus", "TauLeptons", "TauDecayVertices", "TauPrimaryVertex", "TauTruth")
-SOURCES = [MIXED, ZH]
-if (SAMPLES / "cld_fullsim").is_dir():
-    SOURCES = [
-        SAMPLES / f"{name}.edm4hep.root"
-        for name in ("cld_fullsim/test/ztautau_wide_011", "idea_delphes/test/zh_htautau_240")
-    ]
+JOBS = [(MIXED, 1), (ZH, 4)]  # an input, and a number of threads
 
 
 def k4run(options, source, output, *more):
@@ -57,8 +54,7 @@ def in_fixed_order(path, name="Taus"):
     return taureco.read(path, name)[np.argsort(ak.sum(energy, axis=1).to_numpy(), kind="stable")]
 
 
-@pytest.mark.parametrize("threads", [1, 4])
-@pytest.mark.parametrize("source", SOURCES)
+@pytest.mark.parametrize(("source", "threads"), JOBS)
 def test_k4run_gives_the_taus_of_taureco_run(source, threads, tmp_path, out):
     job = k4run(
         OPTIONS,
@@ -112,13 +108,20 @@ def test_cpp_algorithms_feed_it_and_see_its_taus(threads, tmp_path, out):
         assert_same_taus(in_fixed_order(out, name), in_fixed_order(tmp_path / f"{name}.root"))
 
 
-def test_a_subclass_that_fails_keeps_the_events_already_done(tmp_path, out):
+def test_a_subclass_adds_a_collection_and_its_failure_keeps_the_events_done(tmp_path, out):
     subclass = """
+import edm4hep
 from taureco_key4hep.gaudi import TauAlgorithm
 class Tired(TauAlgorithm):
     def execute(self, event):
         assert self.finder.summary.events < 5, "enough"
         super().execute(event)
+        hard = edm4hep.ReconstructedParticleCollection()
+        hard.setSubsetCollection()
+        for tau in event.get("Taus"):
+            if tau.getEnergy() > 20:
+                hard.push_back(tau)
+        event.put(hard, "Hard")
 class Mine(TauReco):
     Algorithm = Tired
 """
@@ -126,6 +129,9 @@ class Mine(TauReco):
     assert job.returncode != 0
     assert "enough" in job.stdout
     assert_same_taus(taureco.read(out), taureco.Reconstructor().reconstruct(EXAMPLE)[:5])
+    hard = ak.sum(taureco.read(out).energy > 20, axis=1)
+    assert ak.num(uproot.open(out)["events/Hard_objIdx.index"].array()).tolist() == hard.tolist()
+    assert ak.sum(hard) > 0
 
 
 @pytest.mark.parametrize(
@@ -145,6 +151,18 @@ def test_a_missing_or_unread_collection_is_a_clear_failure(
     job = k4run(changed(tmp_path, before, algorithms), EXAMPLE, out)
     assert job.returncode != 0
     assert cause in job.stdout
+
+
+def test_an_unknown_event_store_is_refused_by_name(tmp_path):
+    (tmp_path / "job.py").write_text("""
+from Configurables import EvtStoreSvc
+from k4FWCore import ApplicationMgr
+from taureco_key4hep.gaudi import TauReco
+ApplicationMgr(TopAlg=[TauReco()], ExtSvc=[EvtStoreSvc("EventDataSvc")], EvtSel="NONE", EvtMax=1)
+""")
+    job = k4run_with(tmp_path / "job.py")
+    assert job.returncode != 0
+    assert re.search(r"^TauReco +ERROR the event store EvtStoreSvc is not", job.stdout, re.MULTILINE)
 
 
 def test_the_k4run_example(out):

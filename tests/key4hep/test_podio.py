@@ -21,6 +21,7 @@ from helpers import (
     python,
 )
 from old_files import CELL, ENCODING, GENERATIONS, JET_TAGS, old_file
+from stack_inputs import IS_RECENT_PODIO, readable
 
 if not shutil.which("podio-dump"):
     pytest.skip("podio and EDM4hep are not set up", allow_module_level=True)
@@ -36,11 +37,8 @@ from taureco.edm4hep.source.file import EventFile
 pytestmark = pytest.mark.filterwarnings("ignore::taureco.TaurecoWarning")
 ROOT.gSystem.Load("libedm4hepUtils")
 ROOT.gInterpreter.Declare('#include "edm4hep/utils/ParticleIDUtils.h"')
-PODIO = podio.version.build_version
-# The example files of the tests are from EDM4hep 1.1, and no podio reads a later one's files.
-needs_recent_podio = pytest.mark.skipif(
-    (PODIO.major, PODIO.minor) < (1, 7), reason="this podio cannot read the input"
-)
+EXAMPLE, MIXED, ZH = map(readable, (EXAMPLE, MIXED, ZH))
+needs_recent_podio = pytest.mark.skipif(not IS_RECENT_PODIO, reason="this podio cannot read the input")
 SAMPLE_PREFIXES = [
     "delphes_winter",
     "delphes_spring",
@@ -131,10 +129,9 @@ def assert_podio_agrees(path, particles):
     assert ak.count(expected.score) > 0
 
 
-@needs_recent_podio
 @pytest.mark.parametrize(
     ("source", "particles"),
-    [(MIXED, "PandoraPFOs"), (RNTUPLE, "PandoraPFOs"), (ZH, "ReconstructedParticles")],
+    [(MIXED, "PandoraPFOs"), pytest.param(RNTUPLE, "PandoraPFOs", marks=needs_recent_podio), (ZH, "ReconstructedParticles")],
 )
 def test_values_relations_and_carried_collections(source, particles, out):
     taureco.run(source, out, chunk_size=5, truth=True)
@@ -235,7 +232,6 @@ def test_the_committed_file_of_every_type():
     assert reader.get("events")[0].get_parameter("text") == ["τ", "x" * 300]
 
 
-@needs_recent_podio
 @pytest.mark.parametrize(
     ("source", "options"),
     [
@@ -259,7 +255,6 @@ def test_the_frame_adapter_gives_the_same_file(source, options, tmp_path, out):
         assert_same_taus(taureco.read(tmp_path / "frames.root", name), taureco.read(out, name))
 
 
-@needs_recent_podio
 def test_bare_collections_work_and_missing_tracks_are_an_error(example_taus):
     reader = podio.reading.get_reader(str(EXAMPLE))
     frame = reader.get("events")[0]
@@ -277,7 +272,6 @@ def test_bare_collections_work_and_missing_tracks_are_an_error(example_taus):
         TauFinder().find(given)
 
 
-@needs_recent_podio
 def test_what_was_found_outlives_the_loop():
     def energies(ids):
         return [part.getEnergy() for one in ids for part in one.getParticle().getParticles()]
@@ -293,7 +287,6 @@ def test_what_was_found_outlives_the_loop():
     assert [energy for ids in kept for energy in energies(ids)] == inside
 
 
-@needs_recent_podio
 def test_the_podio_loop_example():
     count = ak.count(taureco.Reconstructor().reconstruct(EXAMPLE).score)
     assert python(REPOSITORY / "examples/podio_loop.py", EXAMPLE).count("mode") == count

@@ -5,7 +5,25 @@ from pathlib import Path
 
 import pytest
 from helpers import python, succeed
+from taureco_key4hep.glue import check_stack
 from taureco_key4hep.job_options import as_property, lost_parents
+
+import taureco
+
+
+@pytest.mark.parametrize(
+    ("podio", "edm4hep", "cause"),
+    [("0.99.0", "0.10.5", "podio 0.99.0 is older"), ("1.1.0", "0.10.5", "edm4hep 0.10.5 is older")],
+)
+def test_a_stack_that_is_too_old_is_refused_by_name(podio, edm4hep, cause, tmp_path, monkeypatch):
+    for package, version in {"podio": podio, "edm4hep": edm4hep}.items():
+        (tmp_path / package).mkdir()
+        (tmp_path / package / "__init__.py").write_text("raise ImportError('too slow to import')")
+        (tmp_path / package / "__version__.py").write_text(f"__version__ = '{version}'")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(taureco.TaurecoError, match=f"{cause}.*release 2024-10-03"):
+        check_stack()
+    assert json.loads(succeed("info", "--json"))["key4hep"]["edm4hep"].startswith(edm4hep)
 
 
 def test_the_options_file_is_found_from_anywhere(tmp_path):

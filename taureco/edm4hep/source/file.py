@@ -3,9 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 
-import fsspec
 import uproot
 from packaging.version import Version
 
@@ -25,7 +23,7 @@ from taureco.edm4hep.source.generations import has_old_layout
 from taureco.edm4hep.source.old_parameters import LEGACY_BRANCHES, legacy_frames, legacy_trees
 from taureco.edm4hep.source.stores import FileStore, open_store
 from taureco.errors import InputError, require
-from taureco.rootio.damage import UnreadableError, fetching
+from taureco.rootio.damage import UnreadableError
 from taureco.rootio.stored import NTUPLE, TREE, StoredFile
 
 _RNTUPLE_UPROOT = "5.7.2"
@@ -33,7 +31,8 @@ CAN_READ_RNTUPLE = Version(uproot.__version__) >= Version(_RNTUPLE_UPROOT)
 _PARTICLES_PER_CHUNK = 40_000
 _MOST_EVENTS_PER_CHUNK = 5000
 _EVENTS_SAMPLED = 200
-_MAGIC = b"root"
+_XROOTD, _HTTP = ("xrootd", "fsspec_xrootd", "XRootD"), ("http", "aiohttp")
+_EXTRAS = {"root": _XROOTD, "http": _HTTP, "https": _HTTP}  # by protocol: the extra, its modules
 
 
 def is_url(path: str) -> bool:
@@ -43,10 +42,10 @@ def is_url(path: str) -> bool:
 class EventFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
-        if self.path.startswith("root://"):
-            require("xrootd", "fsspec_xrootd")
+        if is_url(self.path) and (extra := _EXTRAS.get(self.path.partition("://")[0])):
+            require(*extra)
         with self.reading(), ExitStack() as on_failure:
-            self.directory = self._open()
+            self.directory = StoredFile(self.path, is_url(self.path))
             on_failure.callback(self.directory.close)
             self.classes = self.directory.classes
             self._check_contents()
@@ -139,25 +138,6 @@ class EventFile:
         return [
             (first, min(first + size, stop)) for first in range(start, max(stop, start + 1), size)
         ]
-
-    def _open(self) -> StoredFile:
-        with fetching():
-            try:
-                with (
-                    fsspec.open(self.path)
-                    if is_url(self.path)
-                    else Path(self.path).open("rb") as stream
-                ):
-                    magic = stream.read(len(_MAGIC))
-                problem = "is not a ROOT file" if magic else "is empty"
-                problem = "" if magic == _MAGIC else f"{problem}; give an EDM4hep file"
-            except FileNotFoundError:
-                problem = "no such file; check the path"
-            except IsADirectoryError:
-                problem = "is a folder; name the files in it, such as FOLDER/*.root"
-        if problem:
-            raise InputError(problem)
-        return StoredFile(self.path, is_url(self.path))
 
     def _check_contents(self) -> None:
         if (missing := self.directory.end - self.directory.size) > 0:

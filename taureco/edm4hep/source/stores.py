@@ -84,14 +84,16 @@ class TreeStore:
         }
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
-        item = item_of(self.types[branch])
+        item, top = item_of(self.types[branch]), self.branches[branch]
         if item in NUMBERS:
-            offsets, values = decode_vectors(item, *self.branches[branch].entries(start, stop))
+            top.file.expect([top], start, stop)
+            offsets, values = decode_vectors(item, *top.entries(start, stop))
             return Rows(offsets, {"": values})
         children = self.children(branch)
         if not children:
             raise InputError(f"holds {branch} unsplit or without members; rewrite it with podio")
-        counts = self.branches[branch].numbers(start, stop, _COUNT, stop - start)
+        top.file.expect([top, *map(children.__getitem__, members)], start, stop)
+        counts = top.numbers(start, stop, _COUNT, stop - start)
         if counts.min(initial=0) < 0:
             raise damaged(f"{branch} has an impossible length")
         rows = Rows(offsets_of(counts), {})

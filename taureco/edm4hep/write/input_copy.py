@@ -11,7 +11,7 @@ from taureco.edm4hep.write.frames_copy import FramesCopy
 from taureco.edm4hep.write.joining import Layout, refusal
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
 from taureco.edm4hep.write.output import PodioOutput
-from taureco.rootio.copying import Run
+from taureco.rootio.copying import Run, readdressed
 from taureco.rootio.file import RootFile
 from taureco.rootio.stored import DIRECTORIES, NTUPLE, TREE, StoredObject
 from taureco.rootio.values import Value
@@ -21,10 +21,9 @@ CONTAINERS = (TREE, "TNtuple", "TNtupleD", NTUPLE, *DIRECTORIES)
 
 def move(runs: Sequence[Run], source: EventFile, target: RootFile) -> None:
     """Safe from any thread."""
-    for run in runs:
-        with source.reading():
-            data = run.read(source.directory)
-        target.write_at(run.position, data)
+    with source.reading():
+        for position, data in readdressed(runs, source.directory):
+            target.write_at(position, data)
 
 
 class InputCopy:
