@@ -4,7 +4,7 @@ python -m benchmarks DATA SCRATCH [GROUP...]
 
 DATA holds cld_fullsim/test, idea_delphes/test and formats. SCRATCH needs 25 GB.
 RUNTIME_PYTHON may name the Python of a plain installation, for the whole runs.
-One row needs ROOT's hadd on the PATH.
+Some rows need ROOT's hadd and root, or xrootd, on the PATH.
 """
 
 import os
@@ -12,6 +12,7 @@ import re
 import shutil
 import sys
 import warnings
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -21,7 +22,8 @@ import torch
 from taureco_export import export
 from taureco_export.probes import probe_batch
 
-from benchmarks.inputs import hadded, padded_paper_graph, paper_checkpoint, repeated
+from benchmarks.inputs import as_rntuple, hadded, padded_paper_graph, paper_checkpoint, repeated
+from benchmarks.servers import LOOPBACK, delayed, xrootd_serving
 from benchmarks.timing import CORES, best_time, command, taureco
 from taureco import Reconstructor
 from taureco.datasets.labelled import LabelledJets
@@ -37,11 +39,14 @@ from taureco.training.batches import Batches
 from taureco.training.config import load_config
 from taureco.training.losses import task_losses
 from taureco.training.networks.calibrated import Network
+from tests.support.slow_server import serving
 
 # With the train extra installed, vector imports sympy, which adds 0.2 s to every start.
 RUNTIME = os.environ.get("RUNTIME_PYTHON", sys.executable)
 SECOND_PRODUCTION = "_100.edm4hep.root"  # it has other branches, so it cannot be joined
+ROUND_TRIP = 0.02  # seconds
 HITS = ("*Hit*", "*Collection*", "*Contributions*", "ECAL*", "HCAL*", "MUON*", "Relation*")
+DROP_HITS = [f"--drop={pattern}" for pattern in HITS]
 
 
 def row(what, measured, ratio="", target=""):
@@ -86,7 +91,9 @@ class Benchmarks:
         return labelled.take(labelled.jets.lengths > 0)
 
     def large(self, sample, events):
-        return repeated(self.samples[sample], events, self.scratch / f"{sample}-{events}.root")
+        return repeated(
+            self.samples[sample], events, self.scratch / f"{sample.replace(' ', '-')}-{events}.root"
+        )
 
     def copies(self, path, count):
         """A glob of them. One file under many names would be read once."""
@@ -165,10 +172,33 @@ class Benchmarks:
             "at most 2 ×",
         )
 
+    def official(self, drop=()):
+        source = self.data / "formats/cld_fullsim_Hbb_jettags.edm4hep.root"
+        return repeated([source], 1500, self.scratch / f"official{len(drop)}.root", drop)
+
+    def remote_files(self):
+        cases = {
+            "20,000 CLD tau pairs": (self.large("CLD tau pairs", 20_000), ()),
+            "1,500 official events, hits dropped": (self.official(), DROP_HITS),
+        }
+        os.sched_setaffinity(0, CORES[-1:])  # the servers get the other core
+        with ExitStack() as servers:
+            urls = {"HTTP": servers.enter_context(serving(self.scratch, ROUND_TRIP)).url}
+            if shutil.which("xrootd"):
+                port = servers.enter_context(xrootd_serving(self.scratch))
+                port = servers.enter_context(delayed(port, ROUND_TRIP))
+                urls["xrootd"] = f"root://{LOOPBACK}:{port}/{self.scratch}/"
+            for what, (path, options) in cases.items():
+                local = self.run(path, *options, repeats=2)[0].seconds
+                for protocol, url in urls.items():
+                    remote = self.run(url + path.name, *options, repeats=2)[0].seconds
+                    measured = f"{remote:.2f} s; from disk {local:.2f} s"
+                    target = "" if options else "at most 2 ×"
+                    row(f"{what}, over {protocol}", measured, f"{remote / local:.2f} ×", target)
+        os.sched_setaffinity(0, CORES[:1])
+
     def official_files(self):
-        official = [self.data / "formats/cld_fullsim_Hbb_jettags.edm4hep.root"]
-        full = repeated(official, 1500, self.scratch / "official.root")
-        slim = repeated(official, 1500, self.scratch / "official-slim.root", HITS)
+        full, slim = self.official(), self.official(HITS)
         copy = command("cp", "--reflink=never", full, self.out, remove=self.out).seconds
         kept = self.run(full)[0].seconds
         size = full.stat().st_size / 1e6
@@ -178,7 +208,7 @@ class Benchmarks:
             f"{copy / kept:.0%} of cp",
             "700 MB/s",
         )
-        dropped = self.run(full, *(f"--drop={pattern}" for pattern in HITS))[0].seconds
+        dropped = self.run(full, *DROP_HITS)[0].seconds
         plain = self.run(slim)[0].seconds
         row(
             "The same, hits dropped",
@@ -217,12 +247,19 @@ class Benchmarks:
         self.against_b(
             "Whole run, 20 winter2023 files of 100 events, converted", jets / usage.seconds, ""
         )
-        what = "Whole run, a winter2023 file of 10,000 events, converted"
-        if shutil.which("hadd"):
-            usage, jets = self.run(hadded(old, 100, self.scratch / "winter2023.root"), repeats=1)
-            self.against_b(what, jets / usage.seconds, "40 × B")
-        else:
-            row(what, "not measured: hadd is not on the PATH")
+        if not shutil.which("hadd"):
+            row("Large winter2023 and RNTuple files", "not measured: ROOT is not on the PATH")
+            return
+        winter = hadded(old, 100, self.scratch / "winter2023.root")
+        ntuple = as_rntuple(self.large("CLD tau pairs", 20_000), self.scratch / "rntuple.root")
+        for what, path, options, target in (
+            ("a winter2023 file of 10,000 events, converted", winter, (), "40 × B"),
+            ("the same, `--format flat`", winter, ("--format", "flat"), "75 × B"),
+            ("20,000 CLD tau pairs in an RNTuple, converted", ntuple, (), "25 × B"),
+            ("the same, `--drop '*'`", ntuple, ("--drop", "*"), ""),
+        ):
+            usage, jets = self.run(path, *options, repeats=2)
+            self.against_b(f"Whole run, {what}", jets / usage.seconds, target)
 
     def tools(self):
         dataset, report = self.scratch / "dataset", self.scratch / "report"
@@ -311,6 +348,7 @@ GROUPS = (
     "whole_runs",
     "scaling",
     "official_files",
+    "remote_files",
     "single_events",
     "formats",
     "tools",

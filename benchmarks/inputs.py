@@ -29,7 +29,7 @@ def repeated(paths, events, target, drop=()):
         for file in cycle(files):
             count = min(file.size, events - done)
             copy.move(copy.begin(file, 0, count))
-            copy.encode(0, count)
+            copy.append(copy.encoded(0, count))
             done += count
             if done == events:
                 break
@@ -41,6 +41,15 @@ def hadded(path, copies, target):
     """For an old file, which `repeated` would convert."""
     if not target.exists():
         subprocess.run(["hadd", "-fk", target, *[path] * copies], check=True, capture_output=True)
+    return target
+
+
+def as_rntuple(path, target):
+    """The events alone, by ROOT's importer, which needs EDM4hep's dictionaries."""
+    if not target.exists():
+        importer = f'ROOT::Experimental::RNTupleImporter::Create("{path}", "events", "{target}")'
+        code = f"{importer}->Import()"
+        subprocess.run(["root", "-l", "-q", "-e", code], check=True, capture_output=True)
     return target
 
 

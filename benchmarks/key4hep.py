@@ -1,9 +1,8 @@
-"""Times that need a Key4hep release: the podio adapter, a k4run job, and RNTuple input.
+"""Times that need a Key4hep stack: the podio adapter, and what the algorithm adds to a k4run job.
 
 python -m benchmarks.key4hep EVENTS.root SCRATCH
 """
 
-import re
 import sys
 from pathlib import Path
 
@@ -11,34 +10,27 @@ import podio
 import taureco_key4hep
 from taureco_key4hep.frames import TauFinder
 
-from benchmarks.timing import best_time, command, taureco
+from benchmarks.timing import best_time, command
+
+COPIES = 11
 
 source, scratch = sys.argv[1], Path(sys.argv[2])
 reader, finder = podio.reading.get_reader(source), TauFinder(device="cpu")
 frames = list(reader.get("events"))
-seconds = best_time(lambda: [finder.find(frame) for frame in frames]) / len(frames)
+seconds = best_time(lambda: [finder.find(frame) for frame in frames], 2) / len(frames)
 print(
     f"TauFinder.find: {1e3 * seconds:.2f} ms an event "
     f"of {finder.summary.jets / finder.summary.events:.1f} jets"
 )
 
-out, options = scratch / "out.root", Path(taureco_key4hep.__file__).with_name("options.py")
-jobs = [
-    command(
-        "k4run", options, "--IOSvc.Input", *[source] * copies, "--IOSvc.Output", out, repeats=1
-    ).seconds
-    for copies in (1, 21)
-]
-per_event = (jobs[1] - jobs[0]) / (20 * len(frames))
-print(
-    f"k4run: {1e3 * per_event:.2f} ms an event with I/O, "
-    f"and {jobs[0] - per_event * len(frames):.0f} s to start"
-)
-
-writer = podio.root_io.RNTupleWriter(str(scratch / "rntuple.root"))
-for frame in frames * 50:
-    writer.write_frame(frame, "events")
-writer._writer.finish()
-usage = taureco("run", scratch / "rntuple.root", "-o", out, remove=out)
-jets = int(re.search(r"(\d+) jets", usage.output)[1])
-print(f"RNTuple, {50 * len(frames)} events, converted: {jets / usage.seconds:,.0f} jets/s")
+with_taus, without = Path(taureco_key4hep.__file__).with_name("options.py"), scratch / "copy.py"
+lines = with_taus.read_text().replace('[TauReco("TauReco")]', "[]").splitlines()
+without.write_text("\n".join(line for line in lines if "taureco_key4hep" not in line))
+for name, options in (("k4run", with_taus), ("k4run without TauReco", without)):
+    job = "k4run", options, "--IOSvc.Output", scratch / "out.root", "--IOSvc.Input"
+    short, long = (command(*job, *[source] * copies, repeats=1) for copies in (1, COPIES))
+    per_event = (long.seconds - short.seconds) / ((COPIES - 1) * len(frames))
+    print(
+        f"{name}: {1e3 * per_event:.2f} ms an event with I/O, "
+        f"{short.seconds - per_event * len(frames):.1f} s to start, {short.megabytes:.0f} MB"
+    )

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from taureco._version import __version__
 from taureco.core.events import Events
-from taureco.core.parallel import default_threads
+from taureco.core.parallel import Item, Result, can_fork, default_threads, ordered_map
 from taureco.core.working_points import NO_CUT, WORKING_POINTS
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog, Chunk, Collection
@@ -18,6 +19,7 @@ from taureco.edm4hep.content import Content, memory_chunk
 from taureco.edm4hep.events.collection_names import CollectionNames
 from taureco.edm4hep.events.gather import gather
 from taureco.edm4hep.metadata import Parameters
+from taureco.edm4hep.source.file import EventFile
 from taureco.edm4hep.taus.arrays import collection_array, event_array
 from taureco.edm4hep.taus.collections import parameter_names, tau_collections
 from taureco.edm4hep.taus.names import OutputNames, ParameterNames
@@ -54,15 +56,26 @@ class Pipeline:
         """The collections to read from a source with this catalog."""
         return self._inputs.resolved(catalog)
 
-    def process(self, chunk: Chunk, inputs: CollectionNames) -> Processed:
-        return self.process_events(gather(chunk, inputs), chunk.catalog[inputs.particles].schema)
+    def map_ranges(
+        self, work: Callable[[Item], Result], file: EventFile, ranges: Sequence[Item]
+    ) -> Generator[Result, None, None]:
+        """Work on a file's ranges of events side by side, and give the results in order."""
+        # Neither a GPU's context nor a connection survives a fork.
+        forks = can_fork() and self.model.device == "cpu" and not file.directory.is_remote
+        workers = min(self.threads, len(ranges))
+        return ordered_map(work, ranges, workers, "fork" if forks else "thread")
 
-    def process_events(self, events: Events, stamp: int = 0) -> Processed:
-        """`stamp` is the schema version of the input's particles."""
-        found, summary = self._find(events)
+    def process(self, chunk: Chunk, inputs: CollectionNames, only_taus: bool = False) -> Processed:
+        stamp = chunk.catalog[inputs.particles].schema
+        return self.process_events(gather(chunk, inputs), stamp, only_taus)
+
+    def process_events(self, events: Events, stamp: int = 0, only_taus: bool = False) -> Processed:
+        """`stamp` is the schema version of the input's particles. `only_taus` spares the work
+        that `as_array` has no use for."""
+        found, summary = self._find(events, only_taus)
         return tau_collections(events, found, self.names, stamp), summary
 
-    def _find(self, events: Events) -> tuple[Findings, Summary]:
+    def _find(self, events: Events, only_taus: bool = False) -> tuple[Findings, Summary]:
         jets = build_jets(events, self._selection.definition)
         frame = JetFrame.of(jets)
         predictions = self.model.predict(jets, frame)
@@ -75,7 +88,7 @@ class Pipeline:
                 (~is_sound).sum()
             )
             predictions.score[~is_sound] = np.nan
-        found = self._selection.findings(events, jets, frame, predictions, flags)
+        found = self._selection.findings(events, jets, frame, predictions, flags, only_taus)
         summary = Summary(
             events=events.size,
             jets=len(jets),

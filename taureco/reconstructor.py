@@ -1,7 +1,8 @@
 """`Reconstructor`: taus from events, in memory."""
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import TypeAlias
 
 import awkward as ak
@@ -13,7 +14,6 @@ from taureco.core.parallel import ordered_map
 from taureco.core.vectors import joined
 from taureco.core.working_points import DEFAULT_WORKING_POINT
 from taureco.edm4hep.catalog import Chunk
-from taureco.edm4hep.content import Content
 from taureco.edm4hep.events.collection_names import AUTOMATIC
 from taureco.edm4hep.source.arrays import array_chunk
 from taureco.edm4hep.source.file import EventFile
@@ -28,7 +28,6 @@ from taureco.summary import Summary
 
 EventsLike: TypeAlias = Paths | uproot.TTree | uproot.ReadOnlyDirectory | ak.Array
 
-_Shape = Callable[[int, list[Content]], ak.Array]
 _EVENTS_PER_CHUNK = 2000
 _KEYWORDS = keyword_spellings([*Settings.model_fields, "entries"])
 
@@ -132,7 +131,7 @@ class Reconstructor:
             >>> len(reconstructor.reconstruct(tree, entries=(0, 5)))
             5
         """
-        return self._collected(self._pipeline.as_array, events, entries)
+        return self._collected(events, entries, only_taus=True)
 
     def reconstruct_all(self, events: EventsLike, *, entries: EntriesLike = None) -> ak.Array:
         """Find the taus and the leptons of some events.
@@ -151,12 +150,12 @@ class Reconstructor:
             >>> reconstructor.reconstruct_all("examples/events.edm4hep.root").fields
             ['taus', 'leptons', 'true_taus']
         """
-        return self._collected(self._pipeline.as_events, events, entries)
+        return self._collected(events, entries, only_taus=False)
 
-    def _collected(self, shape: _Shape, events: EventsLike, entries: EntriesLike) -> ak.Array:
+    def _collected(self, events: EventsLike, entries: EntriesLike, only_taus: bool) -> ak.Array:
         total, arrays = Summary(), []
         with advising(_KEYWORDS):
-            for taus, summary in self._results(shape, events, entries):
+            for taus, summary in self._results(events, entries, only_taus):
                 arrays.append(taus)
                 total.add(summary)
         if total.is_suspicious:
@@ -164,16 +163,20 @@ class Reconstructor:
         return joined(arrays)
 
     def _results(
-        self, shape: _Shape, events: EventsLike | Events, entries: EntriesLike
+        self, events: EventsLike | Events, entries: EntriesLike, only_taus: bool
     ) -> Iterator[tuple[ak.Array, Summary]]:
         pipeline, counter = self._pipeline, EntryCounter(entries)
+        shape = pipeline.as_array if only_taus else pipeline.as_events
 
         def work(chunk: Chunk) -> tuple[ak.Array, Summary]:
-            contents, summary = pipeline.process(chunk, pipeline.inputs(chunk.catalog))
+            contents, summary = pipeline.process(chunk, pipeline.inputs(chunk.catalog), only_taus)
             return shape(chunk.size, contents), summary
 
+        def work_on(file: EventFile, entries: tuple[int, int]) -> tuple[ak.Array, Summary]:
+            return work(file.chunk(*entries))
+
         if isinstance(events, Events):
-            contents, summary = pipeline.process_events(events)
+            contents, summary = pipeline.process_events(events, only_taus=only_taus)
             yield shape(events.size, contents), summary
         elif isinstance(events, ak.Array):
             start, stop = counter.next_file(len(events))
@@ -186,8 +189,7 @@ class Reconstructor:
                 with EventFile(path) as file, file.naming():
                     particles = pipeline.inputs(file.catalog).particles
                     ranges = file.ranges(particles, *counter.next_file(file.size))
-                    chunks = (file.chunk(*part) for part in ranges)
-                    yield from ordered_map(work, chunks, min(pipeline.threads, len(ranges)))
+                    yield from pipeline.map_ranges(partial(work_on, file), file, ranges)
 
     def __getstate__(self) -> Recipe:
         return self._pipeline.recipe

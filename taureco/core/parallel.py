@@ -1,21 +1,25 @@
 """Running a function over many items on several cores, with results in order."""
 
+import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection
-from typing import TypeVar
+from typing import Any, Literal, TypeVar
 
 from taureco.errors import TaurecoError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_Function = Callable[[Any], Any]
 _job_number = 0
+_inherited: _Function
 
 
 def default_threads() -> int:
@@ -31,16 +35,26 @@ def job_number() -> int:
     return _job_number
 
 
+def can_fork() -> bool:
+    """Another thread may hold a lock, which would stay held in the copy."""
+    is_alone = threading.active_count() == 1 and not multiprocessing.current_process().daemon
+    return sys.platform == "linux" and is_alone
+
+
 class Workers(ProcessPoolExecutor):
     """Processes that end when their parent does, even if it gets no chance to tell them.
 
-    Each waits on a pipe whose other end only the parent holds, so the system closes it.
+    Each waits on a pipe whose other end only the parent holds, so the system closes it. They
+    start afresh, unless they are to inherit a function: then they are forks of this process.
     """
 
-    def __init__(self, count: int, job: int = 0) -> None:
-        context = multiprocessing.get_context("spawn")
+    def __init__(self, count: int, job: int = 0, inherited: _Function | None = None) -> None:
+        context = multiprocessing.get_context("fork" if inherited else "spawn")
         watched_end, self._held_end = context.Pipe(duplex=False)
-        super().__init__(count, context, _start_worker, (watched_end, job))
+        if inherited:
+            super().__init__(count, context, _start_fork, (watched_end, self._held_end, inherited))
+        else:
+            super().__init__(count, context, _start_worker, (watched_end, job))
 
     def interrupt(self) -> None:
         """End the processes now, without waiting for their work."""
@@ -51,6 +65,18 @@ def _start_worker(pipe: Connection, job: int) -> None:
     global _job_number
     _job_number = job
     _end_when_closed(pipe)
+
+
+def _start_fork(pipe: Connection, held_end: Connection, function: _Function) -> None:
+    global _inherited
+    _inherited = function
+    gc.freeze()  # the parent's garbage is the parent's to finalise
+    held_end.close()
+    _end_when_closed(pipe)
+
+
+def _call_inherited(item: Item) -> Any:
+    return _inherited(item)
 
 
 def _end_when_closed(pipe: Connection) -> None:
@@ -66,24 +92,36 @@ def _end_when_closed(pipe: Connection) -> None:
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], workers: int, processes: bool = False
+    function: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int,
+    kind: Literal["thread", "fork", "spawn"] = "thread",
 ) -> Generator[Result, None, None]:
-    """Like `map`. Only a few results wait at a time, so memory stays flat."""
+    """Like `map`. Only a few results wait at a time, so memory stays flat.
+
+    Threads share Python's lock. Processes do not, but items and results must pickle, and for
+    `spawn` the function too.
+    """
     if workers == 1:
         yield from map(function, items)
         return
-    pool = Workers(workers) if processes else ThreadPoolExecutor(workers)
+    pool: Executor
+    if kind == "fork":
+        pool, function = Workers(workers, inherited=function), _call_inherited
+    else:
+        pool = Workers(workers) if kind == "spawn" else ThreadPoolExecutor(workers)
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
             pending.append(pool.submit(function, item))
-            if len(pending) > workers:
+            if len(pending) >= 2 * workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     except BrokenProcessPool as error:
         raise TaurecoError(
-            "a worker was killed, perhaps for lack of memory; run again, or use fewer --jobs"
+            "a worker was killed, perhaps for lack of memory; run again, "
+            "or use fewer --jobs or --threads"
         ) from error
     finally:
         pool.shutdown(cancel_futures=True)

@@ -59,7 +59,7 @@ def prepare(
     if not any(task.stop for task in tasks):
         raise SettingsError("the inputs hold no events; give files that do")
     work = partial(_prepare_chunk, definition, (1 - validation - test, 1 - test))
-    results = ordered_map(work, tasks, min(jobs or default_threads(), len(tasks)), processes=True)
+    results = ordered_map(work, tasks, min(jobs or default_threads(), len(tasks)), "spawn")
     Path(folder).mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         stack.callback(_open.cache_clear)

@@ -12,7 +12,7 @@ from taureco.edm4hep.source.stores import FileStore, NTupleStore, TreeStore, ent
 from taureco.errors import InputError
 from taureco.rootio.binary import FRAME_BYTES
 from taureco.rootio.classes import vector_of
-from taureco.rootio.tree import Tree
+from taureco.rootio.filling import Filler
 from taureco.rootio.values import Value, decode_all
 
 PODIO_METADATA = "podio_metadata"
@@ -149,7 +149,7 @@ def _read_ntuple(store: NTupleStore) -> FileMetadata:
     return metadata
 
 
-def write_metadata(tree: Tree, metadata: FileMetadata) -> None:
+def write_metadata(tree: Filler, metadata: FileMetadata) -> None:
     def one_entry(names: Sequence[str], records: Sequence[Sequence[str | int]]) -> Rows:
         columns = {name: [record[at] for record in records] for at, name in enumerate(names)}
         return Rows(np.array([0, len(records)]), columns)
@@ -196,7 +196,7 @@ def read_parameters(store: FileStore, start: int = 0, stop: int | None = None) -
     return entries
 
 
-def write_parameters(tree: Tree, entries: Sequence[Parameters]) -> None:
+def write_parameters(tree: Filler, entries: Sequence[Parameters]) -> None:
     for kind, item in PARAMETER_TYPES.items():
         keys = [list(entry[kind]) for entry in entries]
         values = [list(entry[kind].values()) for entry in entries]

@@ -23,7 +23,7 @@ _LIKELY_TAU = 0.3  # the probability above which a jet's tracks stay out of the 
 @dataclass
 class Findings:
     taus: Taus
-    leptons: Leptons
+    leptons: Leptons | None  # unless only the taus were asked for
     primary_vertices: Vertices
     truth: TruthRecord | None
 
@@ -36,13 +36,21 @@ class Selection:
 
     @np.errstate(all="ignore")  # unusable tracks are NaN throughout
     def findings(
-        self, events: Events, jets: Jets, frame: JetFrame, predictions: Predictions, flags: Array
+        self,
+        events: Events,
+        jets: Jets,
+        frame: JetFrame,
+        predictions: Predictions,
+        flags: Array,
+        only_taus: bool,
     ) -> Findings:
         """Jets with a score of NaN are left out."""
         tracks, primary = events.tracks, self._primary_vertices(events, jets, predictions)
         threshold = self.thresholds.get(self.working_point, -np.inf)
         passes, fails = predictions.score >= threshold, predictions.score < threshold
         taus = make_taus(jets, predictions, flags, passes, self.thresholds, tracks, primary)
+        if only_taus and not events.generated:  # a tau's truth depends on the leptons
+            return Findings(taus, None, primary, None)
         leptons = make_leptons(jets, predictions, frame.leading, fails, tracks, primary)
         truth = record_truth(events.generated, taus, leptons) if events.generated else None
         return Findings(taus, leptons, primary, truth)

@@ -64,7 +64,7 @@ def split_vector(name: str, item: Struct) -> Branch:
     branch = unsplit_vector(name, vector_of(item.name))
     branch.title = branch.leaf_name = f"{name}_"
     branch.clones_name, branch.type, branch.bits = item.name, SPLIT_VECTOR, SPLIT_BITS
-    for leaf in item.leaves():
+    for leaf in item.flattened:
         child = _member(leaf, item, f"{name}.{leaf.path}", f"{leaf.member.name}[{name}_]")
         child.type = VECTOR_MEMBER
         branch.children.append(child)
@@ -76,7 +76,7 @@ def split_object(name: str, struct: Struct) -> Branch:
         name, name, name, struct.name, struct.checksum, struct.version, id=_SPLIT_OBJECT
     )
     branch.bits = SPLIT_BITS
-    for leaf in struct.leaves():
+    for leaf in struct.flattened:
         child = _member(leaf, struct, leaf.path, leaf.path)
         if leaf.member.type in NUMBERS:
             child.split_level, child.entry_offset_length = _FULL_SPLIT - 1, 0

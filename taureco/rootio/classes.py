@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ def vector_of(item: str) -> str:
     return f"vector<{item} >" if item.endswith(">") else f"vector<{item}>"
 
 
+@cache
 def item_of(vector: str) -> str:
     return vector.removeprefix("vector<").removesuffix(">").strip()
 
@@ -96,13 +97,20 @@ class Struct:
     def memory(self) -> np.dtype:
         return np.dtype([(m.name, m.memory) for m in self.members], align=True)
 
-    def leaves(self, prefix: str = "", offset: int = 0) -> Iterator["Leaf"]:
+    @cached_property
+    def flattened(self) -> list["Leaf"]:
         """The members, with nested structs flattened."""
+        return list(self._leaves())
+
+    def __hash__(self) -> int:
+        return self.checksum  # which is kept, unlike the hash of all members
+
+    def _leaves(self, prefix: str = "", offset: int = 0) -> Iterator["Leaf"]:
         assert self.memory.fields is not None
         for index, member in enumerate(self.members):
             if isinstance(member.type, Struct):
                 _, inner, *_ = self.memory.fields[member.name]
-                yield from member.type.leaves(f"{prefix}{member.name}.", offset + inner)
+                yield from member.type._leaves(f"{prefix}{member.name}.", offset + inner)
             else:
                 yield Leaf(prefix + member.name, member, self, index, offset)
 
@@ -118,4 +126,4 @@ class Leaf:
 
 def members_of(item: str | Struct) -> list[str]:
     """The columns of a vector of such items. A vector of numbers has the one column ""."""
-    return [leaf.path for leaf in item.leaves()] if isinstance(item, Struct) else [""]
+    return [leaf.path for leaf in item.flattened] if isinstance(item, Struct) else [""]

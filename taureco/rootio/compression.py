@@ -5,6 +5,7 @@ import struct
 import cramjam
 import deflate
 import numpy as np
+import xxhash
 
 from taureco.core.ragged import Array
 from taureco.rootio.damage import damaged, parsing
@@ -12,7 +13,31 @@ from taureco.rootio.keys import KeyHead
 from taureco.rootio.uproot_internals import decompressed
 
 # The algorithm, then the stored and the plain size, each as its low two bytes and its high one.
-_BLOCK_HEADER = struct.Struct("<2sxHBHB")
+_BLOCK_HEADER = struct.Struct("<3sHBHB")
+_ZLIB, _ZSTD = b"ZL\x08", b"ZS\x01"
+_LARGEST_BLOCK = 2**24 - 1
+_FRAME_DESCRIPTOR, _HAS_CHECKSUM = 4, 0b100
+
+
+def compressed(payload: bytes) -> bytes:
+    """The payload itself if it does not shrink, since readers tell the two apart by size."""
+    parts: list[bytes | bytearray] = []
+    for start in range(0, len(payload), _LARGEST_BLOCK):
+        plain = payload[start : start + _LARGEST_BLOCK]
+        block = _checked_zstd(plain)
+        if len(block) >= len(plain):
+            return payload
+        (high, low), (plain_high, plain_low) = (divmod(len(b), 2**16) for b in (block, plain))
+        parts += [_BLOCK_HEADER.pack(_ZSTD, low, high, plain_low, plain_high), block]
+    return min(payload, b"".join(parts), key=len)
+
+
+def _checked_zstd(plain: bytes) -> bytearray:
+    """zstd with its optional checksum (RFC 8878, section 3.1.1), which every decoder verifies."""
+    frame = bytearray(cramjam.zstd.compress(plain, level=1))
+    frame[_FRAME_DESCRIPTOR] |= _HAS_CHECKSUM
+    frame += xxhash.xxh64_intdigest(plain).to_bytes(8, "little")[:4]
+    return frame
 
 
 def payload_of(record: Array, head: KeyHead) -> Array:
@@ -37,9 +62,9 @@ def _decompress(block: Array, algorithm: bytes, size: int) -> Array:
     """uproot's own call costs more than a small block, so it gets only the rare algorithms."""
     data = block[_BLOCK_HEADER.size :]
     with parsing():
-        if algorithm == b"ZL":  # libdeflate is half as fast again as the zlib that uproot uses
+        if algorithm == _ZLIB:  # libdeflate is half as fast again as the zlib that uproot uses
             return np.frombuffer(deflate.zlib_decompress(data, size), np.uint8)
-        if algorithm == b"ZS":
+        if algorithm == _ZSTD:
             plain = np.empty(size, np.uint8)
-            return plain[: cramjam.zstd.decompress_into(data, plain)]
+            return plain[: cramjam.zstd.decompress_into(data.data, plain.data)]
         return decompressed(block, size)

@@ -1,6 +1,7 @@
 """Carry branches from an input tree to a new one, moving baskets without decompressing them."""
 
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -75,7 +76,7 @@ def plan_copy(tree: Tree, sources: Sequence[StoredBranch], start: int, stop: int
     by_branch[order] = position
     for move in moves:
         count = len(move.sizes)
-        placed = _compact(by_branch[done : done + count])
+        placed = array("q", by_branch[done : done + count].tobytes())
         move.target.basket_positions[move.slot : move.slot + count] = placed
         done += count
 
@@ -88,10 +89,6 @@ def plan_copy(tree: Tree, sources: Sequence[StoredBranch], start: int, stop: int
     )
 
 
-def _compact(values: Array) -> "array[int]":
-    return array("q", values.astype(np.int64).tobytes())
-
-
 def _like(source: StoredBranch) -> Branch:
     return source.description.emptied([_like(child) for child in source.children])
 
@@ -100,23 +97,23 @@ def _append_baskets(tree: Tree, old: StoredBranch, new: Branch, start: int, stop
     """List the baskets that can move whole. Those that the range cuts, or that are embedded in
     the tree's record, are written anew."""
     old.check_reaches(stop)
-    edges = old.edges
-    first = int(edges.searchsorted(start))
-    end = max(min(int(edges.searchsorted(stop, "right")) - 1, len(old.basket_sizes)), first)
+    edges = old.edges.astype(np.int64)
+    first = bisect_left(edges, start)
+    end = max(min(bisect_right(edges, stop) - 1, len(old.basket_sizes)), first)
 
     def rewrite(low: int, high: int) -> None:
         if low < high:
             data, starts = old.entries(low, high)
-            tree.add_basket(new, data.tobytes(), starts)
+            tree.add_basket(new, tree.packed(new, data.tobytes(), starts))
 
-    rewrite(start, min(edges[first], stop))
-    sizes = old.basket_sizes[first:end]
+    first_edge, last_edge = edges.item(first), edges.item(end)
+    rewrite(start, min(first_edge, stop))
+    sizes = old.basket_sizes[first:end].astype(np.int64)
     move = _Move(new, len(new.basket_sizes), old.basket_positions[first:end], sizes)
-    new.basket_sizes += _compact(sizes)
-    new.basket_positions += _compact(np.zeros_like(sizes))
-    new.basket_entries += _compact(
-        new.basket_entries[-1] + edges[first + 1 : end + 1] - edges[first]
-    )
-    new.plain_bytes += int(sizes.sum() * old.compression_ratio)
-    rewrite(edges[end], stop)
+    new.basket_sizes.frombytes(sizes.tobytes())
+    new.basket_positions.frombytes(bytes(sizes.nbytes))  # plan_copy fills these in
+    shift = new.basket_entries[-1] - first_edge
+    new.basket_entries.frombytes((edges[first + 1 : end + 1] + shift).tobytes())
+    new.plain_bytes += int(np.add.reduce(sizes) * old.compression_ratio)
+    rewrite(last_edge, stop)
     return move

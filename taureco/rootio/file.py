@@ -9,10 +9,10 @@ from typing import BinaryIO, NamedTuple
 from taureco.core.ragged import Array
 from taureco.rootio.binary import counted, fields, frame, i16, i32, i64, string, tobject, u8, u32
 from taureco.rootio.classes import Struct
+from taureco.rootio.compression import compressed
 from taureco.rootio.keys import DIRECTORY, WIDE, key, key_length
 from taureco.rootio.stored import StoredFile, StoredObject
 from taureco.rootio.streamers import streamer_infos
-from taureco.rootio.uproot_internals import compressed
 
 SMALL_FILE_LIMIT = 2_000_000_000  # beyond it, positions take eight bytes
 COMPRESSION_SETTING = 101  # ROOT's default, for whatever is added to the file later

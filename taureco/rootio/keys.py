@@ -1,18 +1,20 @@
 """A record of a ROOT file is a TKey, which says what and where it is, and then a payload."""
 
 import struct
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from taureco.core.ragged import Array
-from taureco.rootio.binary import fields, i16, i32, i64, string, u32
+from taureco.rootio.binary import string
 from taureco.rootio.damage import damaged
 
 DIRECTORY = 100  # the position of the top directory, after the file's header
 WIDE = 1000  # added to the version of a record whose positions take eight bytes, not four
 _VERSION = 4
 _HEAD = struct.Struct(">ihiIhh")
+_POSITIONS = {False: struct.Struct(">ii"), True: struct.Struct(">qq")}  # by whether it is wide
 _VERSION_AT, _POSITIONS_AT = 4, _HEAD.size
 
 
@@ -35,9 +37,13 @@ class KeyHead(NamedTuple):
         raise damaged("a record's key does not match its size")
 
 
+@lru_cache(maxsize=8192)
+def _strings(names: tuple[str, str, str]) -> bytes:
+    return b"".join(map(string, names))
+
+
 def key_length(class_name: str, name: str, title: str, is_wide: bool = True) -> int:
-    names = string(class_name) + string(name) + string(title)
-    return _HEAD.size + (16 if is_wide else 8) + len(names)
+    return _HEAD.size + _POSITIONS[is_wide].size + len(_strings((class_name, name, title)))
 
 
 def key(
@@ -50,19 +56,18 @@ def key(
     is_wide: bool = True,
 ) -> bytes:
     """`names` are the class, the name and the title. A basket's header is its key's `suffix`."""
-    length, place = key_length(*names, is_wide) + len(suffix), i64 if is_wide else i32
-    return fields(
-        fNbytes=i32(length + stored_size),
-        fVersion=i16(_VERSION + is_wide * WIDE),
-        fObjlen=i32(plain_size),
-        fDatime=u32(date),
-        fKeylen=i16(length),
-        fCycle=i16(1),
-        fSeekKey=place(position),
-        fSeekPdir=place(0 if position == DIRECTORY else DIRECTORY),
-        names=b"".join(map(string, names)),
-        suffix=suffix,
+    length = key_length(*names, is_wide) + len(suffix)
+    head = KeyHead(
+        fNbytes=length + stored_size,
+        fVersion=_VERSION + is_wide * WIDE,
+        fObjlen=plain_size,
+        fDatime=date,
+        fKeylen=length,
+        fCycle=1,
     )
+    fSeekKey, fSeekPdir = position, 0 if position == DIRECTORY else DIRECTORY
+    positions = _POSITIONS[is_wide].pack(fSeekKey, fSeekPdir)
+    return _HEAD.pack(*head) + positions + _strings(names) + suffix
 
 
 def relocate_keys(data: Array, starts: Array, position: int) -> None:

@@ -1,7 +1,4 @@
-"""A ROOT file open for reading. uproot parses its directory and RNTuples; trees are read here.
-
-All use of the attributes and members that uproot's objects get from ROOT is in this module.
-"""
+"""A ROOT file open for reading. uproot parses its directory; trees are read here."""
 
 import math
 from collections import deque
@@ -11,7 +8,6 @@ from functools import cached_property
 from operator import add
 from typing import NamedTuple
 
-import awkward as ak
 import numpy as np
 import uproot
 
@@ -22,6 +18,7 @@ from taureco.rootio.compression import payload_of
 from taureco.rootio.damage import UnreadableError, damaged, fetching, parsing
 from taureco.rootio.keys import KeyHead
 from taureco.rootio.local import LocalBytes, Span
+from taureco.rootio.ntuple import StoredNTuple
 from taureco.rootio.remote import RemoteBytes
 from taureco.rootio.tree_index import BranchIndex, TreeIndex
 from taureco.rootio.uproot_internals import ReadThrough
@@ -64,7 +61,7 @@ class StoredFile:
     def __getitem__(self, name: str) -> "StoredTree | StoredNTuple":
         if self.classes[name] != NTUPLE:
             return self.tree(name)
-        return StoredNTuple(self.by_uproot(name))
+        return StoredNTuple(self.read_each, self.by_uproot(name))
 
     def by_uproot(self, name: str) -> uproot.Model:
         with parsing():
@@ -139,7 +136,9 @@ def _opened(path: str, is_url: bool) -> LocalBytes | RemoteBytes:
         try:
             return RemoteBytes(path) if is_url else LocalBytes(path)
         except FileNotFoundError as error:
-            remedy = ", or its server does not answer; check the URL" if is_url else "; check the path"
+            remedy = (
+                ", or its server does not answer; check the URL" if is_url else "; check the path"
+            )
             raise UnreadableError(f"no such file{remedy}") from error
         except IsADirectoryError as error:
             remedy = "name the files in it, such as FOLDER/*.root"
@@ -271,41 +270,3 @@ class StoredBranch:
             raise damaged(f"{self.name} does not have one value for each object")
         stored = [piece.view(stored_type) for piece in pieces]
         return np.concatenate(stored, dtype=stored_type.newbyteorder("="))
-
-
-class Field(NamedTuple):
-    """A field of an RNTuple."""
-
-    name: str
-    type: str
-    version: int
-    length: int  # of a fixed array
-    children: list["Field"]
-
-
-class StoredNTuple:
-    _VERIFIED_AT_ONCE = 5000
-
-    def __init__(self, ntuple: "uproot.behaviors.RNTuple.RNTuple") -> None:
-        self._ntuple = ntuple
-        with parsing():
-            self.size: int = ntuple.num_entries
-            records = ntuple.field_records
-        found = [
-            Field(r.field_name, r.type_name, r.type_version, r.repetition, []) for r in records
-        ]
-        self.fields: dict[str, Field] = {}
-        for number, (record, field) in enumerate(zip(records, found)):
-            if record.parent_field_id == number:
-                self.fields[field.name] = field
-            else:
-                found[record.parent_field_id].children.append(field)
-
-    def array(self, name: str, start: int, stop: int) -> ak.Array:
-        with parsing():
-            return self._ntuple[name].array(entry_start=start, entry_stop=stop)
-
-    def verify(self) -> None:
-        for name in self.fields:
-            for start in range(0, self.size, self._VERIFIED_AT_ONCE):
-                self.array(name, start, min(start + self._VERIFIED_AT_ONCE, self.size))

@@ -3,32 +3,12 @@
 from collections.abc import Callable, Sequence
 from queue import Queue
 
-import xxhash
-from uproot.compression import ZSTD, compress, decompress
+from uproot.compression import decompress
 from uproot.source.chunk import Chunk, Source
 from uproot.source.cursor import Cursor
 from uproot.source.futures import TrivialFuture
 
 from taureco.core.ragged import Array
-
-_FRAME_DESCRIPTOR, _HAS_CHECKSUM = 4, 0b100
-
-
-class _CheckedZstd(ZSTD):
-    """zstd with its optional checksum (RFC 8878, section 3.1.1), which every decoder verifies."""
-
-    def compress(self, data: bytes) -> bytes:
-        zstd_frame = bytearray(super().compress(data))
-        zstd_frame[_FRAME_DESCRIPTOR] |= _HAS_CHECKSUM
-        return bytes(zstd_frame) + xxhash.xxh64_intdigest(data).to_bytes(8, "little")[:4]
-
-
-_COMPRESSION = _CheckedZstd(level=1)
-
-
-def compressed(payload: bytes) -> bytes:
-    """The payload itself if it does not shrink, since readers tell the two apart by size."""
-    return bytes(compress(payload, _COMPRESSION))
 
 
 def decompressed(block: Array, size: int) -> Array:

@@ -22,7 +22,9 @@ def encode(type_name: str, value: Value) -> bytes:
         return string(value)
     if type_name in NUMBERS:
         return np.array(value, NUMBERS[type_name].dtype).tobytes()
-    return i32(len(value)) + b"".join(encode(item_of(type_name), item) for item in value)
+    item = item_of(type_name)
+    items = [encode(item, value)] if item in NUMBERS else [encode(item, each) for each in value]
+    return i32(len(value)) + b"".join(items)
 
 
 def decode_all(type_name: str, data: bytes) -> list[Value]:

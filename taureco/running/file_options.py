@@ -50,7 +50,7 @@ class FileOptions:
     def check_format(self, file_format: str) -> None:
         if file_format == "parquet" and self.keeping.keep:
             raise SettingsError(
-                "a Parquet output holds the taus alone; leave out --keep, or write a ROOT file"
+                "a Parquet output has no input collections; leave out --keep, or write a ROOT file"
             )
 
     def origin(self, fingerprints: Sequence[str], place: str | None = None) -> Origin:

@@ -9,7 +9,6 @@ import numpy as np
 from tqdm import tqdm
 
 from taureco.core.advice import USE_A_FOLDER
-from taureco.core.parallel import ordered_map
 from taureco.edm4hep.source.file import EventFile
 from taureco.edm4hep.write.patterns_in_use import check_patterns
 from taureco.errors import OutputError
@@ -17,15 +16,19 @@ from taureco.paths.atomic import FILE_SUFFIXES, atomic_output
 from taureco.paths.entries import EntryCounter
 from taureco.paths.expansion import Paths, expand_inputs
 from taureco.paths.identity import PathLike, identity
-from taureco.pipeline import Pipeline, Processed
+from taureco.pipeline import Pipeline
 from taureco.provenance.repeats import without_repeats
 from taureco.running.earlier_outputs import check_loses_no_taus
 from taureco.running.file_options import FileOptions
-from taureco.running.sinks import Range, Sink, open_sink
+from taureco.running.sinks import Part, Range, Sink, open_sink
 from taureco.settings import Settings
 from taureco.summary import Summary
 
 _LARGEST_KEPT_BYTES = 30 << 20  # glibc ignores a block of more than 32 MB
+
+
+class _Progress(tqdm):
+    monitor_interval = 0  # its thread would rule out forking
 
 
 def run_to_file(
@@ -59,7 +62,7 @@ def write_taus(
     with (
         atomic_output(output, options.force, paths) as partial,
         open_sink(partial, Path(output).name, pipeline, options) as sink,
-        tqdm(total=0, unit=" events", leave=False, disable=None if progress else True) as bar,
+        _Progress(total=0, unit=" events", leave=False, disable=None if progress else True) as bar,
     ):
         for path in counter.while_needed(paths):
             with EventFile(path) as file, file.naming():
@@ -91,17 +94,17 @@ def _add_file(
     file: EventFile,
     entries: Range,
     options: FileOptions,
-    sink: Sink,
+    sink: Sink[Part],
 ) -> Iterator[Summary]:
     inputs = pipeline.inputs(file.catalog)
     ranges = file.ranges(inputs.particles, *entries, options.chunk_size)
     sink.begin(file, inputs, ranges)
 
-    def work(part: Range) -> Processed:
-        sink.carry(part)
-        return pipeline.process(file.chunk(*part), inputs)
+    def work(entries: Range) -> tuple[Part, Summary]:
+        contents, summary = pipeline.process(file.chunk(*entries), inputs)
+        return sink.prepare(entries, contents), summary
 
-    with closing(ordered_map(work, ranges, min(pipeline.threads, len(ranges)))) as results:
-        for part, (contents, summary) in zip(ranges, results):
-            sink.add(part, contents)
+    with closing(pipeline.map_ranges(work, file, ranges)) as results:
+        for part, summary in results:
+            sink.add(part)
             yield summary

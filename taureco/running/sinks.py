@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import awkward as ak
 
@@ -18,32 +18,39 @@ from taureco.edm4hep.write.flat_columns import flat_columns
 from taureco.edm4hep.write.input_copy import InputCopy, move
 from taureco.edm4hep.write.joining import refusal
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
-from taureco.edm4hep.write.output import PodioOutput, podio_output
+from taureco.edm4hep.write.output import FramesPortion, PodioOutput, podio_output
 from taureco.edm4hep.write.verbatim_copy import VerbatimCopy
 from taureco.errors import InputError, require
 from taureco.pipeline import Pipeline
 from taureco.provenance.facts import PARQUET_KEY, Facts
 from taureco.rootio.copying import Run
 from taureco.rootio.file import RootFile
+from taureco.rootio.filling import Portion
 from taureco.rootio.tree import Tree
 from taureco.running.file_options import FileOptions
 
 if TYPE_CHECKING:
+    from pyarrow import Table
     from pyarrow.parquet import ParquetWriter
 
 Range = tuple[int, int]
+Part = TypeVar("Part")
 
 
-class Sink(Protocol):
+class Sink(Protocol[Part]):
     not_carried: list[str]
 
     def begin(self, file: EventFile, inputs: CollectionNames, ranges: list[Range]) -> None:
         """Start on an input."""
 
-    def carry(self, entries: Range) -> None:
-        """Do that range's share of the copying; called from worker threads."""
+    def prepare(self, entries: Range, contents: list[Content]) -> Part:
+        """Do that range's share of the copying, and encode its taus.
 
-    def add(self, entries: Range, contents: list[Content]) -> None: ...
+        Workers call this, perhaps in other processes, so it must leave the sink as it is.
+        """
+
+    def add(self, part: Part) -> None:
+        """Write what was prepared, in the order of the ranges."""
 
     def finish(self, parameters: Parameters) -> None: ...
 
@@ -90,14 +97,14 @@ class PodioSink:
                 raise InputError(f"{self._names.rest} is a subset of {name}; do not drop that")
         return owners
 
-    def carry(self, entries: Range) -> None:
-        self._copy.move(self._runs.pop(entries))
+    def prepare(self, entries: Range, contents: list[Content]) -> FramesPortion:
+        self._copy.move(self._runs[entries])
+        portion = self._copy.encoded(*entries)
+        portion.add(c for c in contents if self._has_rest or c.collection.name != self._names.rest)
+        return portion
 
-    def add(self, entries: Range, contents: list[Content]) -> None:
-        self._copy.encode(*entries)
-        self._output.add(
-            c for c in contents if self._has_rest or c.collection.name != self._names.rest
-        )
+    def add(self, part: FramesPortion) -> None:
+        self._copy.append(part)
 
     def finish(self, parameters: Parameters) -> None:
         self._copy.finish()
@@ -131,14 +138,16 @@ class FlatSink:
             self._earlier_facts = flat_facts(file.directory)
         self._events.cluster = max(first_stop - start, 1)
 
-    def carry(self, entries: Range) -> None:
-        move(self._runs.pop(entries), self._file, self._events.file)
-
-    def add(self, entries: Range, contents: list[Content]) -> None:
-        start, stop = entries
+    def prepare(self, entries: Range, contents: list[Content]) -> Portion:
+        move(self._runs[entries], self._file, self._events.file)
+        (start, stop), portion = entries, Portion(self._events.name)
         events = self._pipeline.as_events(stop - start, contents)
         for filling in flat_columns(events, self._pipeline.names):
-            self._events.fill(*filling)
+            portion.fill(*filling)
+        return portion
+
+    def add(self, part: Portion) -> None:
+        self._events.extend(part.filled)
 
     def finish(self, parameters: Parameters) -> None:
         self._copy.finish()
@@ -158,24 +167,23 @@ class ParquetSink:
     def begin(self, file: EventFile, inputs: CollectionNames, ranges: list[Range]) -> None:
         """Nothing of the input is carried."""
 
-    def carry(self, entries: Range) -> None:
-        """Nothing of the input is carried."""
-
-    def add(self, entries: Range, contents: list[Content]) -> None:
-        from pyarrow.parquet import ParquetWriter
-
+    def prepare(self, entries: Range, contents: list[Content]) -> "Table":
         start, stop = entries
         events = self._pipeline.as_events(stop - start, contents)
-        table = ak.to_arrow_table(events, extensionarray=False)
+        return ak.to_arrow_table(events, extensionarray=False)
+
+    def add(self, part: "Table") -> None:
+        from pyarrow.parquet import ParquetWriter
+
         if self._writer is None:
             self._writer = ParquetWriter(
                 self._path,
-                table.schema,
+                part.schema,
                 compression="zstd",
                 use_dictionary=False,
                 write_page_checksum=True,
             )
-        self._writer.write_table(table)
+        self._writer.write_table(part)
 
     def finish(self, parameters: Parameters) -> None:
         assert self._writer is not None, "even an input of no events has one range"
@@ -187,7 +195,9 @@ class ParquetSink:
 
 
 @contextmanager
-def open_sink(path: Path, name: str, pipeline: Pipeline, options: FileOptions) -> Iterator[Sink]:
+def open_sink(
+    path: Path, name: str, pipeline: Pipeline, options: FileOptions
+) -> Iterator[Sink[Any]]:
     """`name` is the output's final name, whose ending gives the format."""
     if name.endswith(".parquet"):
         require("parquet", "pyarrow")

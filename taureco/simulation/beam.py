@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from taureco.analysis.kinematics import HALF_CROSSING_ANGLE
-from taureco.core.events import ENERGY, X, Y
+from taureco.core.events import ENERGY, HALF_CROSSING_ANGLE, X, Y
 from taureco.simulation.generator import Primaries
 
 VERTEX_SPREADS = {"narrow": (0.006, 3e-5, 0.4), "wide": (0.5, 0.5, 40.0)}

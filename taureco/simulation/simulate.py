@@ -39,7 +39,7 @@ def simulate(
         tqdm(total=sample.events, unit=" events", disable=None if progress else True) as bar,
     ):
         file.frames[0]["String"]["taureco_simulate"] = [__version__, sample.model_dump_json()]
-        for batch in ordered_map(partial(simulate_batch, sample), starts, workers, processes=True):
+        for batch in ordered_map(partial(simulate_batch, sample), starts, workers, "spawn"):
             for events, contents in batch:
                 file.add(contents)
                 file.add_empty_parameters(events)

@@ -162,7 +162,9 @@ ApplicationMgr(TopAlg=[TauReco()], ExtSvc=[EvtStoreSvc("EventDataSvc")], EvtSel=
 """)
     job = k4run_with(tmp_path / "job.py")
     assert job.returncode != 0
-    assert re.search(r"^TauReco +ERROR the event store EvtStoreSvc is not", job.stdout, re.MULTILINE)
+    assert re.search(
+        r"^TauReco +ERROR the event store EvtStoreSvc is not", job.stdout, re.MULTILINE
+    )
 
 
 def test_the_k4run_example(out):

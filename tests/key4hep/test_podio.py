@@ -38,7 +38,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::taureco.TaurecoWarning")
 ROOT.gSystem.Load("libedm4hepUtils")
 ROOT.gInterpreter.Declare('#include "edm4hep/utils/ParticleIDUtils.h"')
 EXAMPLE, MIXED, ZH = map(readable, (EXAMPLE, MIXED, ZH))
-needs_recent_podio = pytest.mark.skipif(not IS_RECENT_PODIO, reason="this podio cannot read the input")
+needs_recent_podio = pytest.mark.skipif(
+    not IS_RECENT_PODIO, reason="this podio cannot read the input"
+)
 SAMPLE_PREFIXES = [
     "delphes_winter",
     "delphes_spring",
@@ -131,7 +133,11 @@ def assert_podio_agrees(path, particles):
 
 @pytest.mark.parametrize(
     ("source", "particles"),
-    [(MIXED, "PandoraPFOs"), pytest.param(RNTUPLE, "PandoraPFOs", marks=needs_recent_podio), (ZH, "ReconstructedParticles")],
+    [
+        (MIXED, "PandoraPFOs"),
+        pytest.param(RNTUPLE, "PandoraPFOs", marks=needs_recent_podio),
+        (ZH, "ReconstructedParticles"),
+    ],
 )
 def test_values_relations_and_carried_collections(source, particles, out):
     taureco.run(source, out, chunk_size=5, truth=True)

@@ -56,7 +56,7 @@ def test_no_bit_of_a_basket_changes_its_values_unnoticed(fixture, request, monke
         for bit in range(end - start):
             damaged = record.copy()
             damaged[bit // 8] ^= 1 << bit % 8
-            monkeypatch.setattr(file.directory, "read", lambda *_, damaged=damaged: damaged)
+            monkeypatch.setattr(file.directory, "read_each", lambda *_, damaged=damaged: [damaged])
             try:
                 with file.reading():
                     assert [part.tobytes() for part in column.entries(0, file.size)] == sound, bit

@@ -8,13 +8,12 @@ import pytest
 import uproot
 from helpers import EXAMPLE, REPOSITORY, python
 
-from taureco.rootio import uproot_internals
+from taureco.rootio import compression, uproot_internals
 
 
 @pytest.mark.parametrize(
     ("name", "parameters"),
     [
-        ("compress", "data compression"),
         ("decompress", "chunk cursor context compressed_bytes uncompressed_bytes"),
         ("Chunk", "source start stop future"),
         ("Cursor", "index"),
@@ -26,20 +25,24 @@ def test_uproots_inner_functions_take_what_they_are_given(name, parameters):
     assert found[: len(parameters.split())] == parameters.split(), __doc__
 
 
-def test_uproot_compresses_through_our_subclass_and_verifies_its_checksum():
-    plain = bytes(range(100)) * 10
-    block = np.frombuffer(uproot_internals.compressed(plain), np.uint8).copy()
-    assert uproot_internals.decompressed(block, len(plain)).tobytes() == plain, __doc__
-    block[-1] ^= 1
-    with pytest.raises(Exception, match="checksum"):
-        uproot_internals.decompressed(block, len(plain))
+@pytest.mark.parametrize("size", [1000, 2**24 + 1000])
+def test_uproot_reads_our_blocks_and_verifies_their_checksum(size):
+    plain = (bytes(range(100)) * (size // 100 + 1))[:size]
+    blocks = np.frombuffer(compression.compressed(plain), np.uint8).copy()
+    assert len(blocks) < size / 2
+    for decompressed in (uproot_internals.decompressed, compression.plain_bytes):
+        assert decompressed(blocks, size).tobytes() == plain, __doc__
+    blocks[-1] ^= 1
+    for decompressed in (uproot_internals.decompressed, compression.plain_bytes):
+        with pytest.raises(Exception, match="checksum"):
+            decompressed(blocks, size)
 
 
 def test_uproot_reads_through_our_source():
-    with uproot.ReadOnlyFile(str(EXAMPLE), handler=uproot_internals.LocalSource) as file:
+    data = np.fromfile(EXAMPLE, np.uint8)
+    options = {"size": len(data), "read": lambda start, size: data[start : start + size]}
+    with uproot.ReadOnlyFile("nowhere", handler=uproot_internals.ReadThrough, **options) as file:
         assert file.root_directory["events"].num_entries == 40, __doc__
-        assert uproot_internals.fetched(file.source, 1, 3).tobytes() == b"oot", __doc__
-    assert file.closed, __doc__
 
 
 def test_no_other_module_reaches_into_uproot():

@@ -9,7 +9,7 @@ import uuid
 import numpy as np
 from every_type import EVERY_TYPE, write_every_type
 
-from taureco.rootio import file, tree
+from taureco.rootio import file, filling
 from taureco.rootio.compression import payload_of
 from taureco.rootio.keys import DIRECTORY, KeyHead
 from taureco.rootio.stored import StoredFile
@@ -29,7 +29,7 @@ def test_the_bytes_are_those_that_podio_has_read(tmp_path, monkeypatch):
     # The date and the ID are new each time, and each version of zstd compresses in its own way.
     committed = list(records(EVERY_TYPE))
     stored = {plain: compressed for _, compressed, plain in committed}
-    for module in (file, tree):
+    for module in (file, filling):
         monkeypatch.setattr(module, "compressed", lambda plain: stored.get(plain, plain))
     monkeypatch.setattr(file, "_datime", lambda: committed[0][0].fDatime)
     monkeypatch.setattr(uuid, "uuid4", lambda: uuid.UUID(StoredFile(str(EVERY_TYPE)).uuid))

@@ -11,7 +11,7 @@ import uproot
 from helpers import EXAMPLE, invoke, refuse, succeed
 
 import taureco
-from taureco.rootio.uproot_internals import LocalSource
+from taureco.rootio.local import LocalBytes
 
 BYTES = EXAMPLE.read_bytes()
 
@@ -94,11 +94,12 @@ def test_debug_shows_the_traceback(words, out):
         (("export", "a.ckpt"), "train"),
         (("simulate", "qq", "-o", "a.root"), "simulate"),
         (("run", "root://host//a.root", "-o", "a.root"), "xrootd"),
+        (("run", "https://host/a.root", "-o", "a.root"), "http"),
     ],
 )
 def test_a_missing_extra_names_its_install_command(words, extra, monkeypatch, tmp_path):
     find = importlib.util.find_spec
-    absent = ("torch", "pythia8mc", "fsspec_xrootd")
+    absent = ("torch", "pythia8mc", "fsspec_xrootd", "aiohttp")
     monkeypatch.setattr(
         importlib.util, "find_spec", lambda name, *a: None if name in absent else find(name, *a)
     )
@@ -137,14 +138,14 @@ def test_damaged_bytes_give_a_clean_error_or_a_whole_output(seed, tmp_path, out)
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_read_error_midway_leaves_nothing(threads, out, monkeypatch):
-    chunk, calls = LocalSource.chunk, iter(range(10**6))
+    read, calls = LocalBytes.read, iter(range(10**6))
 
-    def failing(self, start, stop):
+    def failing(self, spans):
         if next(calls) > 150:
             raise TimeoutError("the server went away")
-        return chunk(self, start, stop)
+        return read(self, spans)
 
-    monkeypatch.setattr(LocalSource, "chunk", failing)
+    monkeypatch.setattr(LocalBytes, "read", failing)
     line = refuse("run", EXAMPLE, "-o", out, "--chunk-size", 4, "--threads", threads)
     assert f"{EXAMPLE}: cannot be read (the server went away)" in line
     assert names(out.parent) == []
@@ -167,7 +168,7 @@ def test_a_full_disk_leaves_the_earlier_output(out):
     [
         (["run", EXAMPLE, "-o", "x.root", "--format", "parquet"], "does not fit --format"),
         (["run", EXAMPLE, "-o", "x.parquet", "--format", "root"], "does not fit --format"),
-        (["run", EXAMPLE, "-o", "x.parquet", "--keep", "MCParticles"], "the taus alone"),
+        (["run", EXAMPLE, "-o", "x.parquet", "--keep", "MCParticles"], "no input collections"),
         (["run", EXAMPLE, "-o", "x.parquet", "--drop", "Typo"], "no collection like 'Typo'"),
         (["run", EXAMPLE, "-o", "x.root", "--jobs", 2], "name a folder"),
         (["run", EXAMPLE, "-o", "x/", "--jobs", 2, "--scheduler", "none"], "leave out --jobs"),

@@ -17,7 +17,7 @@ EVENT = np.array([0, 0, 2])  # of each collection's three objects
 
 def numbered(item, count):
     """Member number m of object number i is 10 i + m."""
-    leaves = list(item.leaves()) if not isinstance(item, str) else [None]
+    leaves = list(item.flattened) if not isinstance(item, str) else [None]
     return {
         member: np.add.outer(10 * np.arange(count) + at, np.arange(leaf.member.length))
         if leaf and leaf.member.length

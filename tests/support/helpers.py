@@ -152,7 +152,7 @@ class Editable(dict):
 
 
 def _members(item):
-    return [leaf.path for leaf in item.leaves()] if isinstance(item, Struct) else [""]
+    return [leaf.path for leaf in item.flattened] if isinstance(item, Struct) else [""]
 
 
 def prepare_examples(folder, jobs):

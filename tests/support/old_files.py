@@ -253,7 +253,7 @@ def collections():
 def fill(tree, name, item, events):
     items = [value for event in events for value in event]
     columns = {"": np.array(items)}
-    for leaf in item.leaves() if items and isinstance(item, Struct) else ():
+    for leaf in item.flattened if items and isinstance(item, Struct) else ():
         length = leaf.member.length
         values = [value.get(leaf.path, [0] * length if length else 0) for value in items]
         columns[leaf.path] = [value[:length] for value in values] if length else values
@@ -298,7 +298,8 @@ def stored_branches(name, kind, events, generation, ids):
 
 
 def add_entries(tree, branch, entries):
-    tree.add_basket(branch, b"".join(entries), np.array([0, *accumulate(map(len, entries))]))
+    starts = np.array([0, *accumulate(map(len, entries))])
+    tree.add_basket(branch, tree.packed(branch, b"".join(entries), starts))
 
 
 def of_kind(parameters, kind):

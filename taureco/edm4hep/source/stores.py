@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Protocol
 
-import awkward as ak
 import numpy as np
 
 from taureco.core.ragged import Rows, offsets_of
@@ -21,7 +20,8 @@ from taureco.rootio.classes import (
     members_of,
 )
 from taureco.rootio.damage import damaged
-from taureco.rootio.stored import Field, StoredBranch, StoredNTuple, StoredTree
+from taureco.rootio.ntuple import Field, StoredNTuple
+from taureco.rootio.stored import StoredBranch, StoredTree
 from taureco.rootio.values import Value, decode_all, decode_vectors
 
 _NAME_OF_CODE = {number.code: name for name, number in NUMBERS.items()}
@@ -148,7 +148,7 @@ class NTupleStore:
 
     def _leaves(self, branch: str) -> Iterable[Leaf]:
         item = self.item(branch)
-        return item.leaves() if isinstance(item, Struct) else ()
+        return item.flattened if isinstance(item, Struct) else ()
 
     def number_types(self, branch: str) -> dict[str, str]:
         members = {leaf.path: leaf.member for leaf in self._leaves(branch)}
@@ -161,7 +161,9 @@ class NTupleStore:
         }
 
     def read(self, branch: str, members: Sequence[str], start: int, stop: int) -> Rows:
-        return rows_of(self._ntuple.array(branch, start, stop), members)
+        leaves = [_descendant(self._item(branch), member) for member in members]
+        offsets, columns = self._ntuple.vectors(self._ntuple.fields[branch], leaves, start, stop)
+        return Rows(offsets, dict(zip(members, columns)))
 
     def lists(self, branch: str, start: int = 0, stop: int | None = None) -> list[Value]:
         return self._ntuple.array(branch, start, self.size if stop is None else stop).tolist()
@@ -180,11 +182,10 @@ def _member(field: Field) -> Member:
     return Member(field.name, Struct(type_name, inner) if is_class else type_name)
 
 
-def rows_of(array: ak.Array, members: Sequence[str]) -> Rows:
-    """The members, given as dotted paths, of an awkward array of lists of records."""
-    flat = ak.flatten(array)
-    columns = {m: ak.to_numpy(flat[tuple(m.split("."))] if m else flat) for m in members}
-    return Rows(offsets_of(ak.to_numpy(ak.num(array))), columns)
+def _descendant(field: Field, path: str) -> Field:
+    for name in filter(None, path.split(".")):
+        field = next(child for child in field.children if child.name == name)
+    return field
 
 
 def open_store(stored: StoredTree | StoredNTuple) -> FileStore:

@@ -26,6 +26,7 @@ _NULL_LINK = (0, schema.NULL_INDEX)
 
 
 def parameter_names(found: Findings, names: OutputNames) -> ParameterNames:
+    assert found.leptons
     true = {names.truth_ids: list(found.truth.parameters)} if found.truth else {}
     taus, leptons = list(found.taus.parameters), list(found.leptons.parameters)
     return {names.ids: taus, names.lepton_ids: leptons, **true}
@@ -39,9 +40,12 @@ def tau_collections(
     prongs = writer.prongs(found.taus)
     decays = writer.decay_vertices(found.taus, prongs)
     taus, ids = writer.taus(found.taus, decays)
+    contents = [prongs, decays, taus, ids, writer.pi0s(found.taus)]
+    if not found.leptons:
+        return contents
     leptons, lepton_ids = writer.leptons(found.leptons)
-    contents = [prongs, decays, taus, ids, writer.pi0s(found.taus), writer.rest(found.taus)]
-    contents += [writer.primary_vertex(found.primary_vertices), leptons, lepton_ids]
+    contents += [writer.rest(found.taus), writer.primary_vertex(found.primary_vertices)]
+    contents += [leptons, lepton_ids]
     if found.truth:
         contents += writer.truth(found.truth, taus, leptons)
     return contents

@@ -1,6 +1,6 @@
 """Carry the frames of one category from an input to the output."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 
 from taureco.edm4hep import schema
 from taureco.edm4hep.catalog import Catalog
@@ -10,10 +10,10 @@ from taureco.edm4hep.source.frames import OLD_PARAMETERS, Frames
 from taureco.edm4hep.source.stores import NTupleStore, TreeStore
 from taureco.edm4hep.write.conversion import Conversion
 from taureco.edm4hep.write.joining import Layout
-from taureco.edm4hep.write.output import PodioOutput
+from taureco.edm4hep.write.output import FramesPortion, PodioOutput
 from taureco.rootio.classes import NUMBERS, Struct, item_of
 from taureco.rootio.copying import Run, plan_copy
-from taureco.rootio.tree import Tree
+from taureco.rootio.filling import Filler
 
 _LARGEST_CLASS_VERSION = 2**15 - 1  # in a TTree; an RNTuple has a larger one for "none"
 
@@ -82,26 +82,25 @@ class FramesCopy:
         sources = [branch for name, branch in self._store.branches.items() if name in names]
         return plan_copy(output.tree(self.category), sources, start, stop)
 
-    def encode(
-        self, output: PodioOutput, start: int, stop: int, report: Callable[[Iterator[str]], None]
-    ) -> None:
-        """Write what cannot be moved. `report` gets the names of what is lost on the way."""
-        tree = output.tree(self.category)
+    def encoded(self, output_schema: int, start: int, stop: int) -> FramesPortion:
+        """What cannot be moved."""
+        portion = FramesPortion(self.category, output_schema)
         if self._conversion:
-            output.add(self._conversion.contents(self.collections, start, stop), self.category)
-            report(self._conversion.losses(self.collections, start, stop))
+            portion.add(self._conversion.contents(self.collections, start, stop))
+            portion.losses += self._conversion.losses(self.collections, start, stop)
         elif isinstance(self._store, NTupleStore):
             for branch in (*self.branches(), *self._parameter_branches):
-                _encode_field(tree, self._store, branch, start, stop)
+                _encode_field(portion.tree, self._store, branch, start, stop)
         if self._encodes_parameters:
-            write_parameters(tree, self.frames.parameters(start, stop))
+            write_parameters(portion.tree, self.frames.parameters(start, stop))
+        return portion
 
 
 def _is_plain(type_name: str) -> bool:
     return type_name.startswith("vector<") and item_of(type_name) in NUMBERS
 
 
-def _encode_field(tree: Tree, store: NTupleStore, branch: str, start: int, stop: int) -> None:
+def _encode_field(tree: Filler, store: NTupleStore, branch: str, start: int, stop: int) -> None:
     """An RNTuple describes its own classes, so every collection can be carried."""
     item = store.item(branch)
     if isinstance(item, Struct):

@@ -10,7 +10,7 @@ from taureco.edm4hep.write.file_facts import JoinedObjects, JoinedParameters, de
 from taureco.edm4hep.write.frames_copy import FramesCopy
 from taureco.edm4hep.write.joining import Layout, refusal
 from taureco.edm4hep.write.keep_and_drop import KeepAndDrop, parents
-from taureco.edm4hep.write.output import PodioOutput
+from taureco.edm4hep.write.output import FramesPortion, PodioOutput
 from taureco.rootio.copying import Run, readdressed
 from taureco.rootio.file import RootFile
 from taureco.rootio.stored import DIRECTORIES, NTUPLE, TREE, StoredObject
@@ -27,7 +27,10 @@ def move(runs: Sequence[Run], source: EventFile, target: RootFile) -> None:
 
 
 class InputCopy:
-    """For each input: `begin`, then `move` its runs and `encode` its entries. Then `finish`."""
+    """For each input: `begin`, then `move` its runs and `append` its `encoded` entries.
+
+    After the last, `finish`.
+    """
 
     def __init__(self, output: PodioOutput, keeping: KeepAndDrop) -> None:
         self._output, self._keeping = output, keeping
@@ -55,12 +58,16 @@ class InputCopy:
             return self.events.begin(self._output, start, stop)
 
     def move(self, runs: Sequence[Run]) -> None:
-        """Safe from any thread."""
         move(runs, self._file, self._output.file)
 
-    def encode(self, start: int, stop: int) -> None:
+    def encoded(self, start: int, stop: int) -> FramesPortion:
+        """Safe from any thread or forked process, like `move`."""
         with self._file.reading():
-            self.events.encode(self._output, start, stop, self._report)
+            return self.events.encoded(self._output.schema, start, stop)
+
+    def append(self, portion: FramesPortion) -> None:
+        self._output.append(portion)
+        self._report(portion.losses)
 
     def finish(self) -> None:
         self._output.frames = self._parameters.frames()
@@ -150,12 +157,11 @@ class InputCopy:
                 self._written_objects.add(stored)
 
     def _carry_frames(self, copy: FramesCopy) -> None:
-        def report(names: Iterable[str]) -> None:
-            self._report(f"{name} of the {copy.category} frames" for name in names)
-
-        report(copy.impossible)
         self.move(copy.begin(self._output, 0, copy.frames.size))
-        copy.encode(self._output, 0, copy.frames.size, report)
+        portion = copy.encoded(self._output.schema, 0, copy.frames.size)
+        self._output.append(portion)
+        lost = *copy.impossible, *portion.losses
+        self._report(f"{name} of the {copy.category} frames" for name in lost)
 
     def _carry_metadata(
         self, copy: FramesCopy | None, legacy: list[Parameters], is_whole: bool

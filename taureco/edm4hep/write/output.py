@@ -16,7 +16,23 @@ from taureco.edm4hep.metadata import (
 )
 from taureco.edm4hep.schema import PORTABLE_SCHEMA
 from taureco.rootio.file import RootFile
+from taureco.rootio.filling import Portion
 from taureco.rootio.tree import Tree
+
+
+class FramesPortion:
+    """Some frames, encoded for an output of that schema. Any thread or process can make them."""
+
+    def __init__(self, category: str, schema: int) -> None:
+        self.tree, self._schema = Portion(category), schema
+        self.collections: list[Collection] = []
+        self.losses: list[str] = []  # what the input holds that has no place in them
+
+    def add(self, contents: Iterable[Content]) -> None:
+        for content in contents:
+            self.collections.append(content.collection.in_schema(self._schema))
+            for filling in replace(content, collection=self.collections[-1]).branches():
+                self.tree.fill(*filling)
 
 
 class PodioOutput:
@@ -38,12 +54,15 @@ class PodioOutput:
 
     def add(self, contents: Iterable[Content], category: str = "events") -> None:
         """Append to collections."""
-        for content in contents:
-            collection = content.collection.in_schema(self.schema)
-            if collection.name not in self.metadata.categories.get(category, ()):
-                self.register(category, [collection])
-            for filling in replace(content, collection=collection).branches():
-                self.tree(category).fill(*filling)
+        portion = FramesPortion(category, self.schema)
+        portion.add(contents)
+        self.append(portion)
+
+    def append(self, portion: FramesPortion) -> None:
+        category = portion.tree.name
+        known = self.metadata.categories.get(category, Catalog())
+        self.register(category, (c for c in portion.collections if c.name not in known))
+        self.tree(category).extend(portion.tree.filled)
 
     def add_empty_parameters(self, events: int) -> None:
         write_parameters(self.tree("events"), [no_parameters()] * events)

@@ -179,7 +179,9 @@ class ParTau(nn.Module):
         for block in self.blocks:
             tokens = block.among_particles(layout, tokens, biases)  # type: ignore[operator]
         classes = [token for stack in self.stacks for token in stack(layout, tokens)]
-        found = {task: self.heads[task](token).float() for task, token in zip(config.tasks, classes)}
+        found: dict[str, Tensor] = {
+            task: self.heads[task](token).float() for task, token in zip(config.tasks, classes)
+        }
         if "kinematics" in found:
             units, as_the_jet = map(vectors.new_tensor, (config.kinematics_units, _AS_THE_JET))
             found["kinematics"] = found["kinematics"] * units + as_the_jet * (1 - units)
