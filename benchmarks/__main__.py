@@ -47,6 +47,15 @@ SECOND_PRODUCTION = "_100.edm4hep.root"  # it has other branches, so it cannot b
 ROUND_TRIP = 0.02  # seconds
 HITS = ("*Hit*", "*Collection*", "*Contributions*", "ECAL*", "HCAL*", "MUON*", "Relation*")
 DROP_HITS = [f"--drop={pattern}" for pattern in HITS]
+# Of the processor time. All else is done in the forks, side by side.
+PARENTS_SHARE = """
+import os, sys
+from taureco import run
+imported = sum(os.times()[:2])
+run(sys.argv[1], sys.argv[2], warn=False)
+parent, forks = sum(os.times()[:2]) - imported, sum(os.times()[2:4])
+print(parent / (parent + forks))
+"""
 
 
 def row(what, measured, ratio="", target=""):
@@ -138,6 +147,9 @@ class Benchmarks:
             usage, jets = self.run(self.large(sample, events))
             target = "55 × B" if "CLD" in sample else "75 × B"
             self.against_b(f"Whole run, {events:,} events, {sample}", jets / usage.seconds, target)
+        for sample, events in (("CLD tau pairs", 100_000), ("IDEA quarks", 30_000)):
+            usage, jets = self.run(self.large(sample, events), "--model", "baseline", repeats=2)
+            self.against_b(f"The same without any network, {sample}", jets / usage.seconds, "")
         small = self.large("CLD tau pairs", 100)
         usage, jets = self.run(repeated([small], 100_000, self.scratch / "merged.root"))
         self.against_b(
@@ -153,6 +165,9 @@ class Benchmarks:
             f"{one.seconds / two.seconds:.2f} ×",
             "1.85 ×",
         )
+        script = "-c", PARENTS_SHARE, path, self.out
+        share = float(command(RUNTIME, *script, cores=2, repeats=1, remove=self.out).output)
+        row("The parent's share of that run, start-up aside", f"{share:.1%}", "", "under 10%")
         huge = self.large("CLD tau pairs", 1_000_000)
         more, _ = self.run(huge, repeats=1)
         row(

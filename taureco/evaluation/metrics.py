@@ -73,6 +73,12 @@ def kinematics(true: Array, found: Array) -> Estimates:
     }
 
 
+def wrong_charge_of_surest(taus: TauOutcomes) -> Estimate:
+    """Among the `REFERENCE_EFFICIENCY` of the taus whose charge the model is surest of."""
+    is_sure = taus.charge_confidence >= threshold_for(taus.charge_confidence, REFERENCE_EFFICIENCY)
+    return rate((taus.charge != taus.true_charge)[is_sure])
+
+
 def efficiencies(taus: TauOutcomes, threshold: float) -> Estimates:
     passing, is_soft = taus.score >= threshold, taus.true_p4[:, 3] < _SOFT_GEV
     groups = {"all": np.ones(len(passing), bool), "below_10_gev": is_soft, "above_10_gev": ~is_soft}
@@ -125,6 +131,7 @@ def metrics(spec: Spec, samples: Samples) -> Metrics:
         "f1": dict(zip(map(str, DECAY_MODES), by_mode)),
         "confusion": confusion(taus.true_mode, taus.mode).tolist(),
         "wrong_charge": rate(taus.charge != taus.true_charge),
+        "wrong_charge_of_surest": wrong_charge_of_surest(taus),
         **kinematics(found.true_p4, found.p4),
         "plain_jet": kinematics(found.true_p4, found.jet_p4),
         "calibration": calibration(found),

@@ -34,6 +34,7 @@ class Row(NamedTuple):
 _PROPERTIES = [
     Row("weighted decay-mode F1", ("f1_weighted",)),
     Row("wrong charge [%]", ("wrong_charge",), _PERCENT),
+    Row("the same, of the surest 80% [%]", ("wrong_charge_of_surest",), _PERCENT),
     Row("pT response", ("pt_response",)),
     Row("pT resolution [%]", ("pt_resolution",), _PERCENT),
     Row("pT off by over 10% [%]", ("pt_off_by_10_percent",), _PERCENT),

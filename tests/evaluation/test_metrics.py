@@ -70,6 +70,7 @@ def measured():
         ("f1 10", 1),
         ("f1_weighted", (3 * 0.8 + 2 * 0.5 + 1) / 6),
         ("wrong_charge", 2 / 6),  # a lost tau is wrong
+        ("wrong_charge_of_surest", 1 / 5),  # it is the least sure
         ("pt_response", 1.5),  # of 0.85, 1.05, 1.5, 2 and 2.1
         ("pt_resolution", (2 - 1.05) / 1.5),
         ("pt_off_by_10_percent", 4 / 5),

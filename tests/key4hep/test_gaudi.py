@@ -22,6 +22,13 @@ OPTIONS = REPOSITORY / "key4hep_plugin/taureco_key4hep/options.py"
 DEFAULT_MODEL = REPOSITORY / "taureco/model/bundled/default.onnx"
 EVERYTHING = ("Taus", "TauLeptons", "TauDecayVertices", "TauPrimaryVertex", "TauTruth")
 JOBS = [(MIXED, 1), (ZH, 4)]  # an input, and a number of threads
+MERGER = """
+from Configurables import CollectionMerger
+def merger(name, inputs, output):
+    takes_list = isinstance(CollectionMerger.getDefaultProperty("OutputCollection"), list)
+    output = [output] if takes_list else output
+    return CollectionMerger(name, InputCollections=inputs, OutputCollection=output)
+"""
 
 
 def k4run(options, source, output, *more):
@@ -82,14 +89,13 @@ def test_k4run_gives_the_taus_of_taureco_run(source, threads, tmp_path, out):
 @pytest.mark.parametrize("threads", [1, 4])
 def test_cpp_algorithms_feed_it_and_see_its_taus(threads, tmp_path, out):
     algorithms = """[
-        CollectionMerger("Leptons", InputCollections=["Muon", "Electron"],
-                         OutputCollection="Leptons"),
+        merger("Leptons", ["Muon", "Electron"], "Leptons"),
         TauReco("A", Exclude=["Leptons"]),
         TauReco("B", Model="hps", Output="HpsTaus", Jets="Jet"),
-        CollectionMerger("Later", InputCollections=["Taus"], OutputCollection="Seen"),
+        merger("Later", ["Taus"], "Seen"),
     ]"""
     job = k4run(
-        changed(tmp_path, "from Configurables import CollectionMerger", algorithms),
+        changed(tmp_path, MERGER, algorithms),
         ZH,
         out,
         "--threads",

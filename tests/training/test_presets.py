@@ -52,6 +52,22 @@ def test_hubers_delta_moves_the_knee_and_does_not_rescale_the_core():
     np.testing.assert_allclose(huber_and_chord(predicted, true, 0.1, 10), 10 * expected, atol=1e-6)
 
 
+def test_partaus_kinematics_are_predicted_and_judged_in_their_units():
+    units = ["network.angle_unit=0.01", "network.log_pt_unit=0.1", "network.embedding=[8]"]
+    config = load_config("singlepartau-kinematics", overrides=units)
+    network = Network(config).eval()
+    with torch.no_grad():
+        network.core.heads["kinematics"][-1].bias += torch.tensor([0.5, 0.5, 0.5, 0, 0.5])
+    found = network.on_padded(
+        {"features": torch.ones(1, 1, 17), "vectors": torch.ones(1, 1, 4), "mask": torch.ones(1, 1)}
+    )
+    assert found["kinematics"][0].tolist() == pytest.approx([0.05, 0.005, 0.005, 1, 0.5])
+    targets = {"identity": torch.ones(1), "decay_mode": torch.zeros(1), "weight": torch.ones(1)}
+    targets["kinematics"] = torch.tensor([[0.0, 0, 0, 1, 0]])
+    loss = task_losses(found, targets, config)["kinematics"]
+    assert loss.item() == pytest.approx((0.5 + 2.2 * 0.5**2 / 2) / 3.2)
+
+
 def features(preset, *particles):
     definition, jets = load_config(preset).input, jets_of(list(particles))
     table = network_input(jets, JetFrame.of(jets), definition).per_token["features"]

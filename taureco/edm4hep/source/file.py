@@ -29,7 +29,7 @@ from taureco.rootio.stored import NTUPLE, TREE, StoredFile
 _RNTUPLE_UPROOT = "5.7.2"
 CAN_READ_RNTUPLE = Version(uproot.__version__) >= Version(_RNTUPLE_UPROOT)
 _PARTICLES_PER_CHUNK = 40_000
-_MOST_EVENTS_PER_CHUNK = 5000
+_MOST_EVENTS_PER_CHUNK = 4000
 _EVENTS_SAMPLED = 200
 _XROOTD, _HTTP = ("xrootd", "fsspec_xrootd", "XRootD"), ("http", "aiohttp")
 _EXTRAS = {"root": _XROOTD, "http": _HTTP, "https": _HTTP}  # by protocol: the extra, its modules
