@@ -24,6 +24,7 @@ from taureco_export.probes import probe_batch
 
 from benchmarks.inputs import as_rntuple, hadded, padded_paper_graph, paper_checkpoint, repeated
 from benchmarks.servers import LOOPBACK, delayed, xrootd_serving
+from benchmarks.stages import STAGES
 from benchmarks.timing import CORES, best_time, command, taureco
 from taureco import Reconstructor
 from taureco.datasets.labelled import LabelledJets
@@ -150,8 +151,7 @@ class Benchmarks:
         for sample, events in (("CLD tau pairs", 100_000), ("IDEA quarks", 30_000)):
             usage, jets = self.run(self.large(sample, events), "--model", "baseline", repeats=2)
             self.against_b(f"The same without any network, {sample}", jets / usage.seconds, "")
-        small = self.large("CLD tau pairs", 100)
-        usage, jets = self.run(repeated([small], 100_000, self.scratch / "merged.root"))
+        usage, jets = self.run(self.merged())
         self.against_b(
             "100,000 CLD tau pairs, merged from files of 100 events", jets / usage.seconds, "45 × B"
         )
@@ -248,6 +248,16 @@ class Benchmarks:
                 "0.2",
             )
 
+    def winter2023(self):
+        old = self.data / "formats/delphes_winter2023.root"
+        return hadded(old, 100, self.scratch / "winter2023.root")
+
+    def rntuple(self):
+        return as_rntuple(self.large("CLD tau pairs", 20_000), self.scratch / "rntuple.root")
+
+    def merged(self):
+        return repeated([self.large("CLD tau pairs", 100)], 100_000, self.scratch / "merged.root")
+
     def formats(self):
         parquet = self.scratch / "out.parquet"
         usage, jets = self.run(self.large("CLD tau pairs", 100_000), out=parquet)
@@ -265,8 +275,7 @@ class Benchmarks:
         if not shutil.which("hadd"):
             row("Large winter2023 and RNTuple files", "not measured: ROOT is not on the PATH")
             return
-        winter = hadded(old, 100, self.scratch / "winter2023.root")
-        ntuple = as_rntuple(self.large("CLD tau pairs", 20_000), self.scratch / "rntuple.root")
+        winter, ntuple = self.winter2023(), self.rntuple()
         for what, path, options, target in (
             ("a winter2023 file of 10,000 events, converted", winter, (), "40 × B"),
             ("the same, `--format flat`", winter, ("--format", "flat"), "75 × B"),
@@ -275,6 +284,24 @@ class Benchmarks:
         ):
             usage, jets = self.run(path, *options, repeats=2)
             self.against_b(f"Whole run, {what}", jets / usage.seconds, target)
+
+    def stages(self):
+        cases = {
+            "CLD tau pairs": [self.large("CLD tau pairs", 100_000)],
+            "CLD quarks": [self.large("CLD quarks", 30_000)],
+            "CLD tau pairs, merged": [self.merged()],
+            "IDEA tau pairs": [self.large("IDEA tau pairs", 100_000)],
+            "IDEA quarks": [self.large("IDEA quarks", 30_000)],
+            "51 files of 100 events": [self.copies(self.large("CLD tau pairs", 100), 51)],
+        }
+        if shutil.which("hadd"):
+            cases["winter2023, converted"] = [self.winter2023()]
+            cases["winter2023, flat"] = [self.winter2023(), "--format", "flat"]
+            cases["RNTuple"] = [self.rntuple()]
+        print(f"\n| % of a whole run | {' | '.join(STAGES)} |\n{'|---' * (len(STAGES) + 1)}|")
+        for what, words in cases.items():
+            script = RUNTIME, "-m", "benchmarks.stages", "run", *words, "-o", self.out
+            print(f"| {what} | {command(*script, repeats=1, remove=self.out).output.strip()} |")
 
     def tools(self):
         dataset, report = self.scratch / "dataset", self.scratch / "report"
@@ -369,6 +396,7 @@ GROUPS = (
     "tools",
     "training",
     "streaming",
+    "stages",
 )
 
 if __name__ == "__main__":

@@ -26,4 +26,4 @@ jobs:
             source /tmp/taureco-env/setup.sh
             pip install -c /tmp/taureco-env/stack.txt pytest hypothesis
             command -v k4run  # without them the tests would skip
-            python -m pytest tests/key4hep
+            PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest tests/key4hep  # Gaudi brings its own

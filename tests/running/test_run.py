@@ -162,11 +162,12 @@ def test_file_lists_work_as_people_save_them(text, tmp_path, out):
     assert succeed("run", tmp_path / "files.txt", "-o", out).startswith("72 events")
 
 
-def test_urls_are_read_through_fsspec(out, example_taus):
+@pytest.mark.parametrize("cache", ["", "simplecache::"])
+def test_urls_are_read_through_fsspec(cache, out, example_taus):
     import fsspec
 
     fsspec.filesystem("memory").pipe("/events.root", EXAMPLE.read_bytes())
-    taureco.run("memory://events.root", out, working_point="none")
+    taureco.run(f"{cache}memory://events.root", out, working_point="none")
     assert_same_taus(taureco.read(out), example_taus)
 
 
