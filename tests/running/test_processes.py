@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 
-import awkward as ak
+import pyarrow.parquet
 import pytest
 import uproot
 from helpers import MIXED, python
@@ -36,7 +36,7 @@ for threads in (1, 3):
 
 def contents(path):
     if path.suffix == ".parquet":
-        return repr(ak.from_parquet(path).tolist())
+        return repr(pyarrow.parquet.read_table(path).to_pylist())
     leaves = [b for b in uproot.open(path)["events"].values() if b.num_baskets]
     return {b.name: [b.basket(n).data.tobytes() for n in range(b.num_baskets)] for b in leaves}
 
