@@ -12,7 +12,7 @@ from taureco_key4hep.frames import TauFinder
 
 from benchmarks.timing import best_time, command
 
-COPIES = 11
+COPIES = 6
 
 source, scratch = sys.argv[1], Path(sys.argv[2])
 reader, finder = podio.reading.get_reader(source), TauFinder(device="cpu")
@@ -28,7 +28,7 @@ lines = with_taus.read_text().replace('[TauReco("TauReco")]', "[]").splitlines()
 without.write_text("\n".join(line for line in lines if "taureco_key4hep" not in line))
 for name, options in (("k4run", with_taus), ("k4run without TauReco", without)):
     job = "k4run", options, "--IOSvc.Output", scratch / "out.root", "--IOSvc.Input"
-    short, long = (command(*job, *[source] * copies, repeats=1) for copies in (1, COPIES))
+    short, long = command(*job, source, repeats=2), command(*job, *[source] * COPIES, repeats=1)
     per_event = (long.seconds - short.seconds) / ((COPIES - 1) * len(frames))
     print(
         f"{name}: {1e3 * per_event:.2f} ms an event with I/O, "
