@@ -1,7 +1,6 @@
 """Carry branches from an input tree to a new one, moving baskets without decompressing them."""
 
 from array import array
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -98,8 +97,8 @@ def _append_baskets(tree: Tree, old: StoredBranch, new: Branch, start: int, stop
     the tree's record, are written anew."""
     old.check_reaches(stop)
     edges = old.edges.astype(np.int64)
-    first = bisect_left(edges, start)
-    end = max(min(bisect_right(edges, stop) - 1, len(old.basket_sizes)), first)
+    first = int(edges.searchsorted(start))
+    end = max(min(int(edges.searchsorted(stop, "right")) - 1, len(old.basket_sizes)), first)
 
     def rewrite(low: int, high: int) -> None:
         if low < high:

@@ -13,12 +13,6 @@ def damaged(cause: str) -> UnreadableError:
     )
 
 
-def _unreachable(error: BaseException) -> UnreadableError:
-    return UnreadableError(
-        f"cannot be read ({first_line(error)}); check that it is complete and within reach"
-    )
-
-
 class fetching:
     """Around a library call that gets bytes. Each file system has exceptions of its own.
 
@@ -33,7 +27,9 @@ class fetching:
             raise self._explained(error) from error
 
     def _explained(self, error: Exception) -> UnreadableError:
-        return _unreachable(error)
+        return UnreadableError(
+            f"cannot be read ({first_line(error)}); check that it is complete and within reach"
+        )
 
 
 class parsing(fetching):
@@ -41,4 +37,6 @@ class parsing(fetching):
     anything. Our own code stays outside, and checks what it reads."""
 
     def _explained(self, error: Exception) -> UnreadableError:
-        return _unreachable(error) if isinstance(error, OSError) else damaged(first_line(error))
+        if isinstance(error, OSError):
+            return super()._explained(error)
+        return damaged(first_line(error))

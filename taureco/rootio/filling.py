@@ -1,7 +1,7 @@
 """A branch's next entries as compressed baskets. Any thread or process can make them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -66,7 +66,7 @@ class Filler(ABC):
             self._pack(shape, _columns(item, rows), int(counts_of(rows.offsets).max(initial=0)))
         else:
             shape = Shape(branches.unsplit_vector, name, (vector_of(item),))
-            self._pack(shape, iter([encode_vectors(item, rows.offsets, rows[""])]))
+            self._pack(shape, [encode_vectors(item, rows.offsets, rows[""])])
 
     def fill_lists(self, name: str, type_name: str, entries: Sequence[Sequence[Value]]) -> None:
         """Fill an unsplit vector of strings or of vectors, from Python lists."""
@@ -74,7 +74,7 @@ class Filler(ABC):
             encoded = _framed(_bodies(type_name, entries))
         else:  # as most frames' parameters are; empty vectors of any type look alike
             encoded = encode_vectors("int", np.zeros(len(entries) + 1, np.int64), np.empty(0))
-        self._pack(Shape(branches.unsplit_vector, name, (type_name,)), iter([encoded]))
+        self._pack(Shape(branches.unsplit_vector, name, (type_name,)), [encoded])
 
     def fill_object(self, name: str, struct: Struct, values: Mapping[str, Value]) -> None:
         """Fill one entry of a split object."""
@@ -83,9 +83,9 @@ class Filler(ABC):
             data = encode(member.type_name, values[member.name])
             is_number = member.type in NUMBERS
             parts.append((data, np.array([0, len(data)])) if is_number else _framed([data]))
-        self._pack(Shape(branches.split_object, name, (struct,)), iter(parts))
+        self._pack(Shape(branches.split_object, name, (struct,)), parts)
 
-    def _pack(self, shape: Shape, parts: Iterator[Entries], longest: int = 0) -> None:
+    def _pack(self, shape: Shape, parts: Iterable[Entries], longest: int = 0) -> None:
         found = [self.packed(b, *part) for b, part in zip(_prototypes(shape), parts, strict=True)]
         self.add(Filled(shape, found, longest))
 

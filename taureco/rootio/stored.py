@@ -1,6 +1,5 @@
 """A ROOT file open for reading. uproot parses its directory; trees are read here."""
 
-import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -266,7 +265,7 @@ class StoredBranch:
                 pieces.append(basket.data[starts[low] : starts[high]])
         width = stored_type.itemsize
         sizes = list(map(len, pieces))
-        if sum(sizes) != count * width or math.gcd(width, *sizes) != width:
+        if sum(sizes) != count * width or any(size % width for size in sizes):
             raise damaged(f"{self.name} does not have one value for each object")
         stored = [piece.view(stored_type) for piece in pieces]
         return np.concatenate(stored, dtype=stored_type.newbyteorder("="))
