@@ -69,7 +69,7 @@ singlepartau)
     fit singlepartau-identity 1000000 "${short_2026[@]}"
     fit singlepartau-charge 700000 "${short_2026[@]}"
     fit singlepartau-decay-mode 1500000 "${short_2026[@]}"
-    fit singlepartau-kinematics 2500000 "${short_2026[@]}"
+    fit singlepartau-kinematics 3000000 "${short_2026[@]}"
     finish singlepartau "$folder"/singlepartau-{identity,charge,decay-mode,kinematics}/model.ckpt
     ;;
 particletransformer | lorentznet | deeptau)
@@ -77,7 +77,7 @@ particletransformer | lorentznet | deeptau)
     case $system in
     particletransformer) fit "$system" 900000 --batch-size 128 --learning-rate 5e-4 ;;
     lorentznet) fit "$system" 900000 ;;
-    deeptau) fit "$system" 640000 --batch-size 64 --learning-rate 5e-4 ;;
+    deeptau) fit "$system" 800000 --batch-size 64 --learning-rate 5e-4 ;;
     esac
     finish "$system" "$folder/$system/model.ckpt"
     ;;
