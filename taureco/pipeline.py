@@ -41,12 +41,12 @@ class Pipeline:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.model = load_model(settings.model, settings.device)
+        model = load_model(settings.model, settings.device)
+        self.model = model.blind_to_lifetime() if settings.ignore_lifetime else model
         self.recipe = Recipe(settings.with_absolute_model(), self.model.digest)
         self.names = OutputNames(settings.name, settings.truth)
         self.threads = settings.threads or default_threads()
         spec = self.model.spec
-        self.model.ignores_lifetime = settings.ignore_lifetime
         self._selection = Selection(
             settings.jet_definition(spec.jets), _thresholds(spec, settings), settings.working_point
         )
@@ -143,12 +143,6 @@ class Pipeline:
 
 def _thresholds(spec: Spec, settings: Settings) -> dict[str, float]:
     points = spec.working_points
-    if settings.ignore_lifetime and spec.input is not None:  # without a network, nothing reads it
-        points = spec.lifetime_blind_points
-        if not points:
-            raise SettingsError(
-                f"the model {spec.name} was not trained for --ignore-lifetime; use the default one"
-            )
     if settings.working_point not in (*points, NO_CUT):
         raise SettingsError(
             f"the model {spec.name} has no working point {settings.working_point}; "

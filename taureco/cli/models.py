@@ -198,6 +198,7 @@ def export(
 @options.beam_spot
 @options.jets
 @options.exclude
+@options.ignore_lifetime
 @options.mc_particles
 @options.device
 @options.threads
@@ -215,6 +216,7 @@ def evaluate(
     training: tuple[str, ...],
     working_point: str,
     label: str | None,
+    ignore_lifetime: bool,
     **reading: object,
 ) -> None:
     """Measure models on event files or datasets, against their truth."""
@@ -229,7 +231,17 @@ def evaluate(
         "training": training,
     }
     results = evaluate(
-        models, samples, output, selection, device, threads, force, working_point, label, **reading
+        models,
+        samples,
+        output,
+        selection,
+        device,
+        threads,
+        force,
+        working_point,
+        label,
+        ignore_lifetime,
+        **reading,
     )
     click.echo(headline(results))
 

@@ -23,6 +23,9 @@ jets = click.option("--jets", metavar="NAME", help="Use these jets instead of cl
 exclude = click.option(
     "--exclude", multiple=True, metavar="NAME", help="Remove these particles first."
 )
+ignore_lifetime = click.option(
+    "--ignore-lifetime", is_flag=True, help="Select without the impact parameters."
+)
 mc_particles = click.option(
     "--mc-particles", default="auto", metavar="NAME", help="Generator collection.  [default: found]"
 )

@@ -53,7 +53,7 @@ if TYPE_CHECKING:
 @options.beam_spot
 @options.jets
 @options.exclude
-@click.option("--ignore-lifetime", is_flag=True, help="Select without the impact parameters.")
+@options.ignore_lifetime
 @click.option("--truth", is_flag=True, help="Add the generator taus, and what each tau really was.")
 @options.mc_particles
 @click.option("-j", "--jobs", type=click.IntRange(1), help="Files at a time; implies a folder.")

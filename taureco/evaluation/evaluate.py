@@ -38,6 +38,7 @@ def evaluate(
     force: bool = False,
     working_point: str = DEFAULT_WORKING_POINT,
     label: str | None = None,
+    ignore_lifetime: bool = False,
     **input_options: object,
 ) -> Evaluation:
     """`samples` has a `signal`, and may have a `background`, an `other_signal` and `training`.
@@ -56,12 +57,13 @@ def evaluate(
         raise OutputError(f"{folder}: is not a folder; choose another name")
     for name in (_METRICS, _REPORT) if folder.exists() else ():
         check_output(folder / name, force, inputs)
-    loaded = _load(models, settings.device, working_point)
+    loaded = _load(models, settings.device, working_point, ignore_lifetime)
 
     results = _compare(loaded, paths, settings, selection, threads or default_threads())
     evaluation: Evaluation = {
         "selection": selection,
         "working_point": working_point,
+        "ignore_lifetime": ignore_lifetime,
         "samples": paths,
         "models": {name: metrics(model.spec, results[name]) for name, model in loaded.items()},
     }
@@ -71,7 +73,8 @@ def evaluate(
         look = Look.numbered(number, len(loaded))
         series.append(Series(as_text(name), results[name], cuts, cuts[working_point], look))
     label = label or _file_names(paths["signal"])
-    drawn = drawings(series, working_point, f"{label}; {selection} selection")
+    caption = f"{label}; {selection} selection" + ", lifetime ignored" * ignore_lifetime
+    drawn = drawings(series, working_point, caption)
     points = list(dict.fromkeys(name for model in series for name in model.thresholds))
 
     contents = {folder / _FIGURES / f"{drawing.name}.pdf": drawing.pdf for drawing in drawn}
@@ -82,12 +85,15 @@ def evaluate(
     return evaluation
 
 
-def _load(names: Sequence[str], device: str, working_point: str) -> dict[str, Model]:
+def _load(
+    names: Sequence[str], device: str, working_point: str, ignore_lifetime: bool
+) -> dict[str, Model]:
     """By the stems of their names, if those differ."""
     loaded = {}
     for name in names:
         has_no_network = NAMED_MODELS.get(name, "").endswith(".json")
-        loaded[name] = load_model(name, "cpu" if has_no_network else device)
+        model = load_model(name, "cpu" if has_no_network else device)
+        loaded[name] = model.blind_to_lifetime() if ignore_lifetime else model
         if working_point not in (points := loaded[name].spec.working_points):
             raise SettingsError(
                 f"{name}: has no working point {working_point}; give --working-point one of: "

@@ -73,10 +73,9 @@ def kinematics(true: Array, found: Array) -> Estimates:
     }
 
 
-def wrong_charge_of_surest(taus: TauOutcomes) -> Estimate:
-    """Among the `REFERENCE_EFFICIENCY` of the taus whose charge the model is surest of."""
-    is_sure = taus.charge_confidence >= threshold_for(taus.charge_confidence, REFERENCE_EFFICIENCY)
-    return rate((taus.charge != taus.true_charge)[is_sure])
+def surest_of_charge(taus: TauOutcomes, share: float) -> TauOutcomes:
+    """Those that pass a cut on the charge's confidence which keeps at least that share."""
+    return taus.take(taus.charge_confidence >= threshold_for(taus.charge_confidence, share))
 
 
 def efficiencies(taus: TauOutcomes, threshold: float) -> Estimates:
@@ -130,8 +129,10 @@ def metrics(spec: Spec, samples: Samples) -> Metrics:
         "f1_weighted": weighted,
         "f1": dict(zip(map(str, DECAY_MODES), by_mode)),
         "confusion": confusion(taus.true_mode, taus.mode).tolist(),
-        "wrong_charge": rate(taus.charge != taus.true_charge),
-        "wrong_charge_of_surest": wrong_charge_of_surest(taus),
+        "wrong_charge": rate(taus.has_wrong_charge),
+        "wrong_charge_of_surest": rate(
+            surest_of_charge(taus, REFERENCE_EFFICIENCY).has_wrong_charge
+        ),
         **kinematics(found.true_p4, found.p4),
         "plain_jet": kinematics(found.true_p4, found.jet_p4),
         "calibration": calibration(found),

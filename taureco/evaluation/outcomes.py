@@ -48,6 +48,10 @@ class TauOutcomes(JetOutcomes):
     def is_found(self) -> Array:
         return np.isfinite(self.score)
 
+    @property
+    def has_wrong_charge(self) -> Array:
+        return self.charge != self.true_charge
+
 
 @dataclass
 class FakeOutcomes(JetOutcomes):

@@ -21,6 +21,7 @@ class Evaluation(TypedDict):
 
     selection: str
     working_point: str
+    ignore_lifetime: bool
     samples: dict[str, list[str]]
     models: dict[str, Metrics]
 

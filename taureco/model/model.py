@@ -1,12 +1,13 @@
 """A model: jets in, predictions out, whatever runs its graph."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from taureco.core.events import Kind
 from taureco.core.ragged import Array
+from taureco.errors import SettingsError
 from taureco.model.batching import CPU_BATCHING, Batching, Graph, run_batched
 from taureco.model.decoding import decode
 from taureco.model.definitions import GridInput, ListInput
@@ -42,6 +43,18 @@ class Model:
     device: str = "cpu"
     digest: str = ""
     ignores_lifetime: bool = False
+
+    def blind_to_lifetime(self) -> "Model":
+        """The model under `ignore_lifetime`, with the working points that it has for that."""
+        spec = self.spec
+        if spec.input is not None:  # without a network, nothing reads the impact parameters
+            if not spec.lifetime_blind_points:
+                raise SettingsError(
+                    f"the model {spec.name} was not trained for --ignore-lifetime; "
+                    "use the default one"
+                )
+            spec = spec.model_copy(update={"working_points": spec.lifetime_blind_points})
+        return replace(self, spec=spec, ignores_lifetime=True)
 
     def predict(self, jets: Jets, frame: JetFrame | None = None) -> Predictions:
         spec, jets = self.spec, jets.without_lifetime() if self.ignores_lifetime else jets

@@ -91,6 +91,22 @@ def test_event_files_are_read_with_the_options_of_run(tmp_path, measure):
     assert far > 5 * measure(path)["median_delta_r"][0]
 
 
+def test_ignore_lifetime_measures_the_selection_that_run_makes(tmp_path, measure):
+    usual, blind = (
+        measure(ZH, *options)["working_points"]["tight"] for options in ([], ["--ignore-lifetime"])
+    )
+    assert blind["threshold"] == load_model("default").spec.lifetime_blind_points["tight"].threshold
+    assert blind["threshold"] != usual["threshold"]
+    assert "with the lifetime ignored" in (tmp_path / "report/report.html").read_text("utf-8")
+
+    def median_delta_r(*options):
+        return measure(ZH, *options)["median_delta_r"][0]
+
+    assert median_delta_r("--ignore-lifetime") != median_delta_r()
+    command = "evaluate", ZH, "-m", DATA / "format1.onnx", "-o", tmp_path / "other"
+    assert "not trained for --ignore-lifetime" in refuse(*command, "--ignore-lifetime")
+
+
 def test_what_cannot_be_evaluated_is_refused(dataset, tmp_path):
     def refused(*words):
         return refuse("evaluate", *words, "-o", tmp_path / "report")

@@ -23,7 +23,7 @@ from taureco.evaluation.figures.canvas import (
     panels,
 )
 from taureco.evaluation.intervals import Estimate, mean, median, resampled
-from taureco.evaluation.metrics import confusion, f1_estimates, resolution
+from taureco.evaluation.metrics import confusion, f1_estimates, resolution, surest_of_charge
 from taureco.reco import geometry
 
 _CONFIDENT_SHARES = 0.99, 0.95, 0.7  # those of the 2026 paper
@@ -70,12 +70,12 @@ def charge(models: Sequence[Series]) -> Figure:
     for model in models:
         taus = model.found
         taus = taus.take(np.argsort(-taus.charge_confidence, kind="stable"))
-        wrong, kept = taus.charge != taus.true_charge, np.arange(1, len(taus) + 1)
+        wrong, kept = taus.has_wrong_charge, np.arange(1, len(taus) + 1)
         seen = wrong.cumsum() > 0
         overall.plot(kept[seen] / len(taus), (wrong.cumsum() / kept)[seen], c=model.look.colour)
         for axes, share in zip(by_pt, _CONFIDENT_SHARES):
-            best = slice(round(share * len(taus)))
-            draw_binned(axes, TRUE_PT, geometry.pt(taus.true_p4[best]), wrong[best], model.look)
+            sure = surest_of_charge(taus, share)
+            draw_binned(axes, TRUE_PT, geometry.pt(sure.true_p4), sure.has_wrong_charge, model.look)
             axes.set(title=f"The most confident {share:.0%}")
     overall.set(xlabel="Share of taus kept, by confidence", xlim=(0, 1))
     legend(figure, named(models))
