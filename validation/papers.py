@@ -72,23 +72,22 @@ def print_papers_jets(paths):
 
 
 def paper_2026(options):
-    folder = options.folder
-    trained = [str(folder / f"{name}.onnx") for name in ("multipartau", "singlepartau")]
-    models = [*trained, "qkappa", "default"]
+    folder, names = options.folder, ("multipartau", "singlepartau", "more-inputs")
+    models = [*(str(folder / f"{name}.onnx") for name in names), "qkappa", "default"]
     taus, quarks = files(options, "CLD Z, wide"), files(options, "CLD quarks, wide")
     title = "CLD full simulation, 91 GeV"
     print_table(title, folder, models, taus, quarks, "authors", ROWS_2026)
     print_papers_jets(taus)
-    taus = simulated(folder, "tautau", 8000, 201, "--vertex", "wide")
-    quarks = simulated(folder, "qq", 4000, 202, "--vertex", "wide")
+    taus = simulated(folder, "tautau", 8000, 211, "--vertex", "wide")
+    quarks = simulated(folder, "qq", 4000, 212, "--vertex", "wide")
     print_table("CLD fast simulation, 91 GeV", folder, models, taus, quarks, "authors", ROWS_2026)
 
 
 def paper_2023(options):
     folder, names = options.folder, ("particletransformer", "lorentznet", "deeptau")
     models = [*(str(folder / f"{name}.onnx") for name in names), "hps"]
-    taus = simulated(folder, "zh-tautau", 4000, 203, "--energy", 380)
-    quarks = simulated(folder, "qq", 20_000, 204, "--energy", 380)
+    taus = simulated(folder, "zh-tautau", 8000, 213, "--energy", 380)
+    quarks = simulated(folder, "qq", 50_000, 214, "--energy", 380)
     title = "CLD fast simulation, 380 GeV"
     print_table(title, folder, models, taus, quarks, "authors-2023", ROWS_2023)
     taus, quarks = (

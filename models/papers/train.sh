@@ -4,11 +4,13 @@
 # PERCENT=1 tries the recipe on a hundredth of the events and steps; give it a folder of its own.
 # PRECISION=bf16-mixed is about twice as fast, on a CPU that has such instructions.
 set -euo pipefail
-usage="usage: train.sh FOLDER multipartau|singlepartau|particletransformer|lorentznet|deeptau [FILE...]"
+usage="usage: train.sh FOLDER SYSTEM [FILE...]
+SYSTEM: multipartau, more-inputs, singlepartau, particletransformer, lorentznet or deeptau"
 folder=${1:?$usage}
 system=${2:?$usage}
 shift 2
-cld=$(dirname "$(realpath "$0")")/../default/cld
+here=$(dirname "$(realpath "$0")")
+cld=$here/../default/cld
 epochs=10 # an interruption loses one at most
 
 scaled() { echo $(($1 * ${PERCENT:-100} / 100)); }
@@ -51,8 +53,9 @@ fit() { # preset, jets to show in all, further options
 
 finish() { taureco export "${@:2}" -o "$folder/$1.onnx" --name "$1" --force; }
 
-# The 2026 paper shows 3,000 M jets. These settings get furthest with a five-hundredth of that.
-short_2026=(--batch-size 512 --learning-rate 1.5e-3 --set optimiser=muon --set warmup=0.1
+# The papers show hundreds of times more jets. In a short training, Muon gets further than AdamW.
+muon=(--set optimiser=muon --set schedule=one-cycle --set warmup=0.1)
+short_2026=("${muon[@]}" --batch-size 512 --learning-rate 1.5e-3
     --set network.dropout=0 --set pcgrad=false
     --set network.angle_unit=0.01 --set network.log_pt_unit=0.1
     --set huber_delta=0.1 --set huber_weight=10)
@@ -63,6 +66,12 @@ multipartau)
     fit multipartau 5500000 "${short_2026[@]}"
     finish multipartau "$folder/multipartau/model.ckpt"
     finish multipartau-int8 "$folder/multipartau/model.ckpt" --int8
+    ;;
+more-inputs) # MultiParTau, with what its paper does not read
+    jets_at_91_gev "$@"
+    fit multipartau 5500000 "${short_2026[@]}" --config "$here/more-inputs.yaml" \
+        -o "$folder/more-inputs"
+    finish more-inputs "$folder/more-inputs/model.ckpt"
     ;;
 singlepartau)
     jets_at_91_gev "$@"
@@ -75,9 +84,9 @@ singlepartau)
 particletransformer | lorentznet | deeptau)
     jets_at_380_gev "$@"
     case $system in
-    particletransformer) fit "$system" 900000 --batch-size 128 --learning-rate 5e-4 ;;
-    lorentznet) fit "$system" 900000 ;;
-    deeptau) fit "$system" 800000 --batch-size 64 --learning-rate 5e-4 ;;
+    particletransformer) fit "$system" 900000 "${muon[@]}" --batch-size 128 --learning-rate 1e-3 ;;
+    lorentznet) fit "$system" 900000 "${muon[@]}" --learning-rate 3e-3 ;;
+    deeptau) fit "$system" 800000 "${muon[@]}" --batch-size 128 --learning-rate 1.5e-3 ;;
     esac
     finish "$system" "$folder/$system/model.ckpt"
     ;;
