@@ -70,7 +70,7 @@ multipartau)
 more-inputs) # MultiParTau, with what its paper does not read
     jets_at_91_gev "$@"
     fit multipartau 5500000 "${short_2026[@]}" --config "$here/more-inputs.yaml" \
-        -o "$folder/more-inputs"
+        -o "$folder/more-inputs" # the last -o counts
     finish more-inputs "$folder/more-inputs/model.ckpt"
     ;;
 singlepartau)
