@@ -101,7 +101,7 @@ def calibration(taus: TauOutcomes) -> Estimates:
         "mode_claimed_right": mean(taus.mode_confidence),
         "mode_right": rate(taus.mode == taus.true_mode),
         "charge_claimed_right": mean(taus.charge_confidence),
-        "charge_right": rate(taus.charge == taus.true_charge),
+        "charge_right": rate(~taus.has_wrong_charge),
         "pt_within_error": rate((pt_off < taus.pt_error)[taus.pt_error > 0]),
     }
 

@@ -92,17 +92,12 @@ def test_event_files_are_read_with_the_options_of_run(tmp_path, measure):
 
 
 def test_ignore_lifetime_measures_the_selection_that_run_makes(tmp_path, measure):
-    usual, blind = (
-        measure(ZH, *options)["working_points"]["tight"] for options in ([], ["--ignore-lifetime"])
-    )
-    assert blind["threshold"] == load_model("default").spec.lifetime_blind_points["tight"].threshold
-    assert blind["threshold"] != usual["threshold"]
+    usual, blind = measure(ZH), measure(ZH, "--ignore-lifetime")
+    cut = blind["working_points"]["tight"]["threshold"]
+    assert cut == load_model("default").spec.lifetime_blind_points["tight"].threshold
+    assert cut != usual["working_points"]["tight"]["threshold"]
     assert "with the lifetime ignored" in (tmp_path / "report/report.html").read_text("utf-8")
-
-    def median_delta_r(*options):
-        return measure(ZH, *options)["median_delta_r"][0]
-
-    assert median_delta_r("--ignore-lifetime") != median_delta_r()
+    assert blind["median_delta_r"][0] != usual["median_delta_r"][0]
     command = "evaluate", ZH, "-m", DATA / "format1.onnx", "-o", tmp_path / "other"
     assert "not trained for --ignore-lifetime" in refuse(*command, "--ignore-lifetime")
 

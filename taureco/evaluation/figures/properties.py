@@ -133,7 +133,7 @@ def calibration(models: Sequence[Series]) -> Figure:
         taus, look = model.found, replace(model.look, line="none")
         for axes, name, claimed, is_right in (
             (by_mode, "decay mode", taus.mode_confidence, taus.mode == taus.true_mode),
-            (by_charge, "charge", taus.charge_confidence, taus.charge == taus.true_charge),
+            (by_charge, "charge", taus.charge_confidence, ~taus.has_wrong_charge),
         ):
             axis = hist.axis.Variable(_CLAIMS, label=f"Claimed probability of the {name}")
             draw_binned(axes, axis, claimed, is_right, look, at_mean=True)
